@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Nothing in a test may look for credentials on the network.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real handwriting, which is not part of this repository."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("WRITERID_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("no real handwriting here: set WRITERID_DATA")
+    return folder

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: no Dask, no files, no URLs, no printing."""

@@ -1,0 +1,1 @@
+"""Scoring comparisons against labels."""

@@ -1,0 +1,120 @@
+"""k-means over blocks: only centres, candidates and partial sums ever leave a block."""
+
+import zlib
+
+import numpy as np
+
+from writerid_core.arrays import Floats, Ints
+from writerid_core.blocks import Blocks, total
+from writerid_core.compiled import kernel
+
+_SEEDING_ROUNDS = 3
+_OVERSAMPLING = 4
+_ROWS_AT_ONCE = 2048
+
+
+def nearest_centres(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
+    """Each point's nearest centre, and its squared Euclidean distance from it.
+
+    >>> nearest_centres(np.float32([[0, 0], [5, 4]]), np.float32([[5, 5], [0, 2]]))
+    (array([1, 0]), array([4., 1.], dtype=float32))
+    """
+    labels = np.empty(len(points), np.int64)
+    half_norms = 0.5 * np.einsum("ij,ij->i", centres, centres)
+    squared = np.einsum("ij,ij->i", points, points)
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        closeness = points[rows] @ centres.T
+        closeness -= half_norms
+        labels[rows] = best = closeness.argmax(axis=1)
+        squared[rows] -= 2 * closeness[np.arange(len(best)), best]
+    return labels, np.maximum(squared, 0)
+
+
+def kmeans(
+    blocks: Blocks[Floats], k: int, seed: int, rounds: int = 30, tolerance: float = 1e-3
+) -> Floats:
+    """The ``k`` centres of blocks of float32 rows: k-means|| seeding, then Lloyd's rounds.
+
+    It stops when a round lowers the inertia by less than the share ``tolerance``. An empty
+    cluster restarts at a point far from its centre. With fewer than ``k`` distinct points,
+    centres repeat. Blocks may be empty, but not all of them.
+    """
+    centres = _seed_centres(blocks, k, seed)
+    previous = np.inf
+    for _ in range(rounds):
+        sums, counts, inertia, outliers = total(blocks, _lloyd_step, centres)
+        centres = np.where(counts[:, None] > 0, sums / np.maximum(counts, 1)[:, None], centres)
+        outliers.sort(key=lambda outlier: -outlier[0])
+        restarts = list(zip(np.flatnonzero(counts == 0), outliers, strict=False))
+        for cluster, (_, point) in restarts:
+            centres[cluster] = point
+        centres = centres.astype(np.float32)
+        if inertia == 0 or (not restarts and previous - inertia <= tolerance * inertia):
+            break
+        previous = inertia
+    return centres
+
+
+def _seed_centres(blocks: Blocks[Floats], k: int, seed: int) -> Floats:
+    """Draw candidates in proportion to their squared distance, then reduce them to ``k``."""
+    candidates = np.concatenate(blocks.gather(lambda points: points[:1]))
+    if not len(candidates):
+        raise ValueError("k-means needs at least one point")
+    for step in range(_SEEDING_ROUNDS):
+        drawn, keys = zip(
+            *blocks.gather(_draw, candidates, _OVERSAMPLING * k, (seed, step)), strict=True
+        )
+        best = np.argsort(np.concatenate(keys), kind="stable")[: _OVERSAMPLING * k]
+        candidates = np.concatenate([candidates, np.concatenate(drawn)[best]])
+    weights = total(blocks, _lloyd_step, candidates)[1]
+    return _greedy_plus_plus(candidates, weights, k, np.random.default_rng(seed))
+
+
+def _draw(
+    points: Floats, candidates: Floats, count: int, seed: tuple[int, int]
+) -> tuple[Floats, Floats]:
+    """The smallest exponential keys over all blocks are a weighted sample without replacement."""
+    random = np.random.default_rng([*seed, zlib.crc32(points[:4].tobytes())])
+    keys = random.exponential(size=len(points)) / (nearest_centres(points, candidates)[1] + 1e-30)
+    best = np.argsort(keys, kind="stable")[:count]
+    return points[best], keys[best]
+
+
+def _greedy_plus_plus(points: Floats, weights: Ints, k: int, random: np.random.Generator) -> Floats:
+    wide = points.astype(np.float64)
+    norms = np.einsum("ij,ij->i", wide, wide)
+    squared = np.maximum(norms[:, None] + norms - 2 * wide @ wide.T, 0)
+    chosen = [random.choice(len(points), p=weights / weights.sum())]
+    nearest = squared[chosen[0]]
+    for _ in range(k - 1):
+        mass = weights * nearest + 1e-30
+        trials = random.choice(len(points), 4 + int(np.log(k)), p=mass / mass.sum())
+        options = np.minimum(nearest, squared[trials])
+        best = (options @ weights).argmin()
+        chosen.append(trials[best])
+        nearest = options[best]
+    return points[chosen]
+
+
+def _lloyd_step(
+    points: Floats, centres: Floats
+) -> tuple[Floats, Ints, float, list[tuple[float, Floats]]]:
+    labels, squared = nearest_centres(points, centres)
+    worst = [int(squared.argmax())] if squared.any() else []
+    return (
+        _cluster_sums(points, labels, len(centres)),
+        np.bincount(labels, minlength=len(centres)),
+        float(squared.sum(dtype=np.float64)),
+        [(float(squared[i]), points[i]) for i in worst],
+    )
+
+
+@kernel
+def _cluster_sums(points: Floats, labels: Ints, k: int) -> Floats:
+    sums = np.zeros((k, points.shape[1]))
+    for i in range(len(points)):
+        row, point = sums[labels[i]], points[i]
+        for j in range(len(point)):
+            row[j] += point[j]
+    return sums
