@@ -54,10 +54,11 @@ def invent_hand(seed: int) -> Hand:
     forms, joins = {}, {}
     for letter, choices in FORMS.items():
         form = choices[random.integers(len(choices))]
-        points = warp(form.points, manner + random.normal(0, 0.035, (WARPS, 2)))
+        points = warp(form.points, manner + random.normal(0, 0.03, (WARPS, 2)))
         y = points[:, 1]
         y += (ascent - 1) * np.maximum(y - 1, 0) + (descent - 1) * np.minimum(y, 0)
-        forms[letter] = replace(form, points=points)
+        width = form.width + points[:, 0].max() - form.points[:, 0].max()
+        forms[letter] = replace(form, points=points, width=width)
         # A stroke that ends far from where the next letter begins is seldom carried on.
         last_x, last_y = form.points[~form.marks][-1]
         handy = last_x > form.width - 0.35 and -0.2 < last_y < 1.2
@@ -66,15 +67,15 @@ def invent_hand(seed: int) -> Hand:
         forms,
         joins,
         size=between(19, 28),
-        stretch=between(0.9, 1.45),
+        stretch=between(1.0, 1.4),
         slant=between(-0.2, 0.6),
-        letter_gap=between(0.1, 0.3),
-        word_gap=between(0.9, 1.6),
+        letter_gap=between(0.1, 0.25) + 0.12 * cursive,
+        word_gap=between(0.8, 1.4),
         line_gap=2.3 + ascent + descent + between(-0.2, 0.4),
         roundness=between(0.75, 1.2),
         unsteadiness=between(0.8, 1.35),
         tremor=between(0.1, 0.45),
-        pen=Pen(between(1.5, 2.4), between(0.72, 0.92), between(0.05, 0.5), between(-0.2, 1.0)),
+        pen=Pen(between(1.6, 2.3), between(0.68, 0.86), between(0.05, 0.5), between(-0.2, 1.0)),
     )
 
 

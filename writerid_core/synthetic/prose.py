@@ -14,7 +14,7 @@ _PARTS = [
         "a quiet visitor|the baker|his daughter|the surveyor|your uncle|a weaver|the keeper",
         "brought|counted|mended|carried|weighed|packed|found|ordered|examined|borrowed|fixed|"
         "sold|left|gathered|painted|delivered",
-        "six boxes of apples|a dozen candles|the broken wheel|some heavy blankets|two jars of honey|"
+        "six boxes of apples|a dozen candles|the broken wheel|some heavy blankets|a jar of honey|"
         "the parish books|a bundle of maps|five sacks of barley|the copper kettle|all the letters|"
         "a square table|twelve yards of linen|the garden gate|enough firewood",
         "at the harbour|behind the chapel|for the market|by the river|without delay|in the village|"
