@@ -17,6 +17,8 @@ class Ink:
     """The size of the writing, as `writerid_core.ink.scale.estimate_scale` gives it."""
     to_scan: Floats = field(default_factory=lambda: np.eye(2, 3))
     """The 2×3 matrix that takes (row, column, 1) of ``mask`` to (row, column) of the scan."""
+    text: str = ""
+    """What a word says, where that is known."""
 
     def on_scan(self, shape: tuple[int, ...]) -> Mask:
         """The writing put back in its place on a scan of this shape."""
