@@ -1,0 +1,137 @@
+"""The thesis's method: f1 to f15, compared feature by feature and fused."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from writerid.errors import UsageError
+from writerid.methods.base import Encodings, Measure, Method, Model
+from writerid.settings import Settings
+from writerid_core.arrays import Array, Floats, Ints, Mask
+from writerid_core.blocks import Blocks, total
+from writerid_core.features.catalogue import NAMES, feature_columns, parse_selection
+from writerid_core.features.fragments import align_fragments, describe_fragments
+from writerid_core.features.histograms import codebook_histogram, contour_histograms
+from writerid_core.ink.page import Ink
+from writerid_core.ink.scale import rescale
+from writerid_core.ink.windows import cut_windows, place_windows
+from writerid_core.matching.distances import METRICS, metric_name
+from writerid_core.matching.fusion import Fusion, Part, distance_spread
+from writerid_core.models.kmeans import kmeans, nearest_centres
+
+_CODEBOOK_FRAGMENTS = 60_000
+"""About the most fragments that the codebook is made from."""
+_SAME_SIZE = 1.05
+
+
+class FusedMeasure(Fusion, Measure):  # type: ignore[misc]
+    """A `Fusion`, which already has all that a `Measure` needs."""
+
+
+@dataclass(frozen=True)
+class _Page:
+    """All that can be known of a page without a codebook."""
+
+    histograms: Floats
+    fragments: Array
+    descriptors: Floats
+
+
+class Histograms(Method):
+    """Encodings are float32 rows of 586 values, and one more for each entry of the codebook.
+
+    The model holds the ``codebook``; its ``codebook_pictures``, the mean fragment of each entry;
+    and for each metric ``spreads_<metric>``, the standard deviation of each feature's distances.
+    """
+
+    name = "histograms"
+    version = 1
+    depends_on = ("seed", "rescale", "windows", "window_size", "codebook_size")
+    sample_pages = 256
+
+    def fit(self, sample: Blocks[Sequence[Ink]]) -> tuple[Model, Blocks[Encodings]]:
+        pages = sample.map(_describe, self.settings)
+        per_page = _CODEBOOK_FRAGMENTS // sum(pages.gather(len))
+        descriptors = pages.map(_some_descriptors, per_page)
+        codebook = kmeans(descriptors, self.settings.codebook_size, self.settings.seed)
+        sums, counts = total(pages, _fragment_sums, codebook, per_page)
+        encodings: Blocks[Encodings] = pages.map(_encode, codebook)
+        model = {
+            "codebook": codebook,
+            "codebook_pictures": np.float32(sums / np.maximum(counts, 1)[:, None, None]),
+            **encodings.together(_spreads, len(codebook)),
+        }
+        return model, encodings
+
+    def encode(self, inks: Sequence[Ink], model: Model) -> Floats:
+        return _encode(_describe(inks, self.settings), model["codebook"])
+
+    def measure(self, model: Model, features: str | None, metric: str | None) -> FusedMeasure:
+        try:
+            weights = parse_selection("all" if features is None else features)
+            metric = metric_name(metric or "chi2")
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        columns = feature_columns(len(model["codebook"]))
+        spreads = dict(zip(NAMES, model[f"spreads_{metric}"].tolist(), strict=True))
+        return FusedMeasure(
+            [Part(columns[name], metric, spreads[name], weights[name]) for name in weights]
+        )
+
+    def pool(self, encodings: Encodings) -> Floats:
+        """Each feature's mean over the pages on which it is not empty."""
+        sums = np.sum(encodings, axis=0, dtype=np.float64)
+        columns = feature_columns(self.settings.codebook_size).values()
+        pooled = [sums[bins] / (sums[bins].sum() or 1) for bins in columns]
+        return np.concatenate(pooled, dtype=np.float32)[None]
+
+
+def windowed_ink(ink: Ink, settings: Settings) -> tuple[Mask, Ints, Array]:
+    """The writing at the size that the settings ask for, its windows, and their fragments."""
+    resize = settings.rescale and not 1 / _SAME_SIZE < ink.scale < _SAME_SIZE
+    mask = rescale(ink.mask, 1 / ink.scale) if resize else np.ascontiguousarray(ink.mask)
+    corners = place_windows(mask, settings.window_size, settings.windows)
+    return mask, corners, align_fragments(cut_windows(mask, corners, settings.window_size))
+
+
+def _describe(inks: Sequence[Ink], settings: Settings) -> list[_Page]:
+    pages = []
+    for ink in inks:
+        mask, corners, fragments = windowed_ink(ink, settings)
+        histograms = contour_histograms(mask, corners, settings.window_size)
+        pages.append(_Page(histograms, fragments, describe_fragments(fragments)))
+    return pages
+
+
+def _encode(pages: Sequence[_Page], codebook: Floats) -> Floats:
+    rows = np.empty((len(pages), feature_columns(len(codebook))["f15"].stop), np.float32)
+    for row, page in zip(rows, pages, strict=True):
+        row[:] = np.concatenate([page.histograms, codebook_histogram(page.descriptors, codebook)])
+    return rows
+
+
+def _thinned(rows: Array, most: int) -> Array:
+    return rows[:: len(rows) // max(most, 1) + 1]
+
+
+def _some_descriptors(pages: Sequence[_Page], per_page: int) -> Floats:
+    rows = np.concatenate([_thinned(page.descriptors, per_page) for page in pages])
+    # An empty fragment stands in where no page has any, since k-means needs a point.
+    return rows if len(rows) else np.zeros((1, rows.shape[1]), np.float32)
+
+
+def _fragment_sums(pages: Sequence[_Page], codebook: Floats, per_page: int) -> tuple[Floats, Ints]:
+    fragments = np.concatenate([_thinned(page.fragments, per_page) for page in pages])
+    entries = nearest_centres(describe_fragments(fragments), codebook)[0]
+    sums = np.array([fragments[entries == entry].sum(axis=0) for entry in range(len(codebook))])
+    return sums, np.bincount(entries, minlength=len(codebook))
+
+
+def _spreads(blocks: list[Floats], codebook_size: int) -> dict[str, Floats]:
+    vectors = np.concatenate(blocks)
+    features = [vectors[:, bins] for bins in feature_columns(codebook_size).values()]
+    return {
+        f"spreads_{metric}": np.array([distance_spread(rows, metric) for rows in features])
+        for metric in METRICS
+    }

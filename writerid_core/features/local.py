@@ -1,0 +1,40 @@
+"""Chain codes seen window by window: f7 to f9 (thesis 4.1.1.2)."""
+
+import numpy as np
+
+from writerid_core.arrays import Array, Ints
+from writerid_core.compiled import kernel
+from writerid_core.features.chain_codes import DIRECTION, TURN, TURN_CHANGE
+
+INTERVALS = 10
+
+_BINS_OF_TRIPLET = np.stack([DIRECTION, 8 + TURN, 15 + TURN_CHANGE], axis=1)
+
+
+def local_distributions(windows: Array) -> list[Ints]:
+    """How many windows give each direction, turn and change of turn each tenth of their contour.
+
+    ``windows`` are cut from an image whose contour pixels hold their `triplet_numbers`. The three
+    results are 8×10, 7×10 and 8×10. A value that is absent from a window is not counted.
+    """
+    return np.split(_count_shares(windows, _BINS_OF_TRIPLET), [8, 15])
+
+
+@kernel
+def _count_shares(windows: Array, bins_of_triplet: Ints) -> Ints:
+    counts = np.zeros((bins_of_triplet.max() + 1, INTERVALS), np.int64)
+    found = np.empty(len(counts), np.int64)
+    on_contour = np.empty(windows.shape[1] * windows.shape[2], np.uint8)
+    for window in windows:
+        length = 0
+        for number in window.flat:
+            on_contour[length] = number
+            length += number > 0
+        found[:] = 0
+        for i in range(length):
+            for kind in range(3):
+                found[bins_of_triplet[on_contour[i] - 1, kind]] += 1
+        for value in range(len(found)):
+            if found[value]:
+                counts[value, (found[value] * INTERVALS - 1) // length] += 1
+    return counts
