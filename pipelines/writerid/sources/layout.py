@@ -1,6 +1,5 @@
 """Text lines and words from ALTO and PAGE XML."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError
@@ -9,12 +8,10 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from writerid import storage
-from writerid.errors import BadPageError, MissingError
+from writerid.errors import BadPageError
+from writerid.sources.folders import folders_at
+from writerid.sources.limits import MAX_XML_BYTES, check_bytes
 from writerid_core.arrays import Floats
-
-MAX_XML_BYTES = 32 * 2**20
-LAYOUT_SUFFIXES = (".xml", ".alto.xml", ".page.xml")
-LAYOUT_FOLDERS = ("", "alto/", "page/")
 
 # A derivative's sides are rounded, and a physical size is a little off. More is another crop.
 _MAX_STRETCH = 1.1
@@ -41,23 +38,15 @@ class Layout:
 
 def find_layout(image_url: str) -> str | None:
     """The XML file of the same name beside an image, or in ``alto/`` or ``page/`` there."""
-    folder, name = posixpath.split(image_url)
-    stem = posixpath.splitext(name)[0]
-    for subfolder in LAYOUT_FOLDERS:
-        for suffix in LAYOUT_SUFFIXES:
-            url = f"{folder}/{subfolder}{stem}{suffix}"
-            try:
-                if storage.info(url):
-                    return url
-            except MissingError:
-                continue
-    return None
+    url, _, name = image_url.rpartition("/")
+    folder = folders_at([url])[url]
+    return folder.describe(name)[2] if name in folder.files else None
 
 
 def fetch_layout(url: str) -> bytes:
     """The content of a layout file, unless it is over the limit."""
     entry = storage.info(url)
-    _check_size(entry.size if entry else 0, url)
+    check_bytes(entry.size if entry else 0, MAX_XML_BYTES, url)
     return storage.read(url)
 
 
@@ -72,7 +61,7 @@ def parse_layout(data: bytes, name: str, shape: tuple[int, ...], frame: int = 0)
     ``frame`` is 0 for a file of one image, and counts from 1 otherwise. The result is None if
     this is some other kind of XML, or has no such page.
     """
-    _check_size(len(data), name)
+    check_bytes(len(data), MAX_XML_BYTES, name)
     try:
         root: Element = ElementTree.fromstring(data)
     except DefusedXmlException as error:
@@ -95,11 +84,6 @@ def parse_layout(data: bytes, name: str, shape: tuple[int, ...], frame: int = 0)
     except ValueError as error:
         raise BadPageError(f"{name}: {error}") from error
     return Layout(lines, words)
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_XML_BYTES:
-        raise BadPageError(f"{name}: the XML is over the limit of {MAX_XML_BYTES >> 20} MiB")
 
 
 def _scale(page: Element, shape: tuple[int, ...], unit: str) -> Floats:

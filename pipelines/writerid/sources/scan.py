@@ -1,5 +1,6 @@
 """One image file, or a part of one, as a source lists it."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,9 @@ from writerid.errors import WriteridError
 
 Region = tuple[int, int, int, int]
 """x, y, width and height in pixels of the upright scan, as in IIIF."""
+
+PUBLIC_ONLY = "#public"
+"""Ends a URL that may not lead to a private address. The rule thus goes wherever the URL does."""
 
 _REGION = re.compile(r"(?:#?xywh=)?" + r"(?:\s*[,;]\s*|\s+)".join([r"(\d{1,9})"] * 4))
 
@@ -25,7 +29,7 @@ class Scan:
     """The name that the id begins with."""
     volume: str
     sequence: int
-    """The place in the volume, from 1. The frames of one file share it."""
+    """The place in the volume, from 1. For a file of several frames, see `place`."""
     frame: int | None = None
     """Counted from 1. None stands for every frame."""
     region: Region | None = None
@@ -33,6 +37,17 @@ class Scan:
     """The URL of an XML file beside the image, which may be ALTO or PAGE."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """``writer`` and the user's other columns."""
+    placed: bool = False
+    """Whether a table or manifest gave the volume or the sequence."""
+
+    @property
+    def path(self) -> str:
+        """The id without frame or region."""
+        return self.id.removesuffix(id_suffix(self.frame, self.region))
+
+    def place(self, frame: int) -> tuple[str, int]:
+        """A page's volume and sequence: a file of several frames is a volume of its own."""
+        return (self.path, frame) if frame and not self.placed else (self.volume, self.sequence)
 
 
 def parse_region(text: str) -> Region:
@@ -47,3 +62,29 @@ def parse_region(text: str) -> Region:
 def id_suffix(frame: int | None, region: Region | None) -> str:
     """What follows the file's path in a page id."""
     return (f"#{frame}" if frame else "") + ("@{},{},{},{}".format(*region) if region else "")
+
+
+def is_web(url: str) -> bool:
+    """Whether this is an HTTP address."""
+    return url[:8].lower().startswith(("http://", "https://"))
+
+
+def root_name(root: str) -> str:
+    """The name of a source whose root is this folder."""
+    return root.rpartition("/")[2] or "root"
+
+
+def page_id(name: str, root: str, url: str) -> str:
+    """The id of a file in the source with this name and root folder."""
+    if url.startswith(f"{root}/"):
+        return storable(name + url[len(root) :])
+    if "://" in url:
+        return f"{name}/{url.partition('://')[2]}"
+    return storable(f"{name}/{posixpath.relpath(url, root or '/')}")
+
+
+def storable(text: str) -> str:
+    """Text with any bytes of a file name that are not UTF-8 spelled out, as in ``\\xe9``."""
+    if text.isascii():
+        return text
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -1,0 +1,185 @@
+"""HTTP that is polite to libraries' servers, and that a manifest cannot turn on this network."""
+
+import hashlib
+import ipaddress
+import random
+import socket
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from os.path import expanduser
+from pathlib import Path
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+import locket
+import tenacity
+
+from writerid.errors import BadPageError, MissingError, UnavailableError
+from writerid.sources.limits import check_bytes
+from writerid.sources.scan import PUBLIC_ONLY
+
+CONNECTIONS_PER_HOST = 4
+ATTEMPTS = 5
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 120
+SILENCE_SECONDS = 60
+TRANSFER_SECONDS = 600
+MAX_REDIRECTS = 10
+
+_TRANSIENT = {408, 425, 429, 500, 502, 503, 504}
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class _TransientError(Exception):
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+def download(url: str, limit: int) -> bytes:
+    """The body at a URL, if it is at most ``limit`` bytes.
+
+    Redirects may lead to public addresses, and to the URL's own host unless it ends in
+    `PUBLIC_ONLY`.
+    """
+    try:
+        target = httpx.URL(url)
+        trusted = None if url.endswith(PUBLIC_ONLY) else target.host
+        for _ in range(MAX_REDIRECTS + 1):
+            if target.scheme not in ("http", "https") or not target.host:
+                raise BadPageError(f"{url}: leads to {target}, which is not an HTTP address")
+            # The turn is kept while backing off, so that a busy server gets no more requests.
+            with _turn(target.host):
+                answer = _retrying()(_get, target, target.host == trusted, limit)
+            if isinstance(answer, bytes):
+                return answer
+            target = answer
+    except (httpx.InvalidURL, UnicodeError, OverflowError) as error:
+        raise BadPageError(f"{url}: not a valid address ({error})") from error
+    except _TransientError as error:
+        raise UnavailableError(f"{url}: {error}") from error
+    raise BadPageError(f"{url}: more than {MAX_REDIRECTS} redirects")
+
+
+@contextmanager
+def _turn(host: str) -> Iterator[None]:
+    """One of a host's few connections, which all of this user's workers on a machine share."""
+    name = hashlib.sha256(f"{expanduser('~')} {host}".encode()).hexdigest()[:16]
+    while True:
+        for slot in range(CONNECTIONS_PER_HOST):
+            lock = locket.lock_file(Path(tempfile.gettempdir(), f"writerid-{name}-{slot}"), 0)
+            try:
+                lock.acquire()
+            except locket.LockError:
+                continue
+            try:
+                yield
+            finally:
+                lock.release()
+            return
+        time.sleep(random.uniform(0.01, 0.05))
+
+
+def _retrying() -> tenacity.Retrying:
+    def wait(state: tenacity.RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        back_off = FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1) * random.uniform(1, 1.5)
+        return max(back_off, error.retry_after if isinstance(error, _TransientError) else 0)
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(
+            lambda error: (
+                isinstance(error, _TransientError) and error.retry_after <= LONGEST_WAIT_SECONDS
+            )
+        ),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=wait,
+        sleep=time.sleep,
+        reraise=True,
+    )
+
+
+@lru_cache(maxsize=16)
+def _client(_host: str) -> httpx.Client:
+    """One for each host name: a connection to an address is certified for one name only."""
+    return httpx.Client(headers={"User-Agent": "writerid"}, timeout=SILENCE_SECONDS)
+
+
+def _get(url: httpx.URL, trusted: bool, limit: int) -> bytes | httpx.URL:
+    """The body, or where a redirect points."""
+    failure: Exception | None = None
+    try:
+        for target in [url] if trusted else _public_targets(url):
+            try:
+                with _client(url.host).stream(
+                    "GET",
+                    target,
+                    headers={"Host": url.netloc.decode()},
+                    extensions={"sni_hostname": url.raw_host.decode()},
+                ) as response:
+                    return _answer(response, url, limit)
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                failure = error
+    except (httpx.RequestError, socket.gaierror) as error:
+        failure = error
+    raise _TransientError(str(failure) or type(failure).__name__) from failure
+
+
+def _public_targets(url: httpx.URL) -> list[httpx.URL]:
+    """The URL with each address of its host, so that no second look-up can answer otherwise."""
+    found = socket.getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if not all(map(_is_public, addresses)):
+        raise BadPageError(
+            f"{url.copy_with(fragment=None)}: a private address, on another host than the "
+            "manifest's own"
+        )
+    if {url.scheme, "all"} & getproxies().keys() and not proxy_bypass(url.host):
+        return [url]  # a proxy needs the name
+    return [url.copy_with(host=address) for address in addresses]
+
+
+def _is_public(text: str) -> bool:
+    address = ipaddress.ip_address(text)
+    if isinstance(address, ipaddress.IPv6Address):
+        if address.ipv4_mapped or address in _NAT64:
+            return _is_public(str(ipaddress.IPv4Address(address.packed[-4:])))
+        if address.sixtofour or address.is_site_local:
+            return False
+    return address.is_global and not (address.is_multicast or address.is_reserved)
+
+
+def _answer(response: httpx.Response, url: httpx.URL, limit: int) -> bytes | httpx.URL:
+    if response.has_redirect_location:
+        return url.join(response.headers["Location"])
+    code, name = response.status_code, str(url.copy_with(fragment=None, userinfo=b""))
+    status = f"HTTP {code} {response.reason_phrase}"
+    if code in _TRANSIENT:
+        raise _TransientError(status, _seconds(response.headers.get("Retry-After", "")))
+    if code in (404, 410):
+        raise MissingError(f"{name}: {status}")
+    if code in (401, 403, 407) or code >= 500:
+        raise UnavailableError(f"{name}: {status}")
+    if code != 200:
+        raise BadPageError(f"{name}: {status}")
+    check_bytes(int(response.headers.get("Content-Length", 0)), limit, name)
+    body, deadline = bytearray(), time.monotonic() + TRANSFER_SECONDS
+    for chunk in response.iter_bytes():
+        body += chunk
+        check_bytes(len(body), limit, name)
+        if time.monotonic() > deadline:
+            raise UnavailableError(f"{name}: still not complete after {TRANSFER_SECONDS} s")
+    return bytes(body)
+
+
+def _seconds(retry_after: str) -> float:
+    """``Retry-After`` is a number of seconds or a date."""
+    with suppress(ValueError):
+        return float(retry_after)
+    with suppress(ValueError):
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    return 0

@@ -1,0 +1,288 @@
+"""From what a user names to the scans that it stands for. No scan is read."""
+
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from writerid import storage
+from writerid.errors import MissingError, UsageError, WriteridError
+from writerid.sources.folders import (
+    IMAGE_SUFFIXES,
+    Folder,
+    folders_at,
+    folders_under,
+    is_passed_over,
+    natural_order,
+)
+from writerid.sources.scan import PUBLIC_ONLY, Scan, id_suffix, is_web, page_id, root_name, storable
+from writerid.sources.tables import TABLE_SUFFIXES, Reference, read_table, references
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+@dataclass
+class Listing:
+    """The scans of some sources, each once, and what to tell the user about them."""
+
+    scans: list[Scan] = field(default_factory=list)
+    roots: dict[str, str] = field(default_factory=dict)
+    """The folder or manifest behind each name."""
+    unmatched_rows: list[str] = field(default_factory=list)
+    """A message for each row without a file, and each canvas without an image."""
+    unlabelled: list[str] = field(default_factory=list)
+    """Where writers were given: the scans without one, and images that a table leaves out."""
+    complete: dict[str, bool] = field(default_factory=dict)
+    """For each name, whether a page that is not listed is really gone."""
+
+
+@dataclass
+class _Source:
+    name: str
+    root: str
+    scans: list[Scan]
+    whole: bool
+    unmatched_rows: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    has_writers: bool = False
+
+
+def list_scans(
+    sources: Sequence[str],
+    *,
+    name: str | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    writer_from: str | None = None,
+) -> Listing:
+    """List files, folders, globs, S3 prefixes, tables and IIIF manifests."""
+    if name is not None and (not name.strip() or "/" in name):
+        raise UsageError(f"--name {name!r}: a name is not empty and holds no slash")
+    writer_of = _writer_rule(writer_from) if writer_from else None
+    listing, left_out, labelled = Listing(), [], set()
+    folders: dict[str, Folder] = {}
+    for location in sources:
+        source = _list_source(location, name, folders)
+        if not source.scans:
+            detail = "".join(f" ({note})" for note in source.unmatched_rows[:1])
+            raise WriteridError(f"{location}: no scans found{detail}")
+        if (other := listing.roots.setdefault(source.name, source.root)) != source.root:
+            raise UsageError(
+                f"{other} and {source.root} would both be named {source.name!r}: "
+                "index one of them by itself, with another --name"
+            )
+        whole = source.whole and not (include or exclude)
+        listing.complete[source.name] = whole or listing.complete.get(source.name, False)
+        listing.scans += source.scans
+        listing.unmatched_rows += source.unmatched_rows
+        left_out += source.left_out
+        if source.has_writers or writer_of:
+            labelled.add(source.name)
+    if len(sources) > 1:
+        listing.scans = _merged(listing.scans)
+    if include or exclude:
+        wanted = _filter(include, exclude)
+        listing.scans = [scan for scan in listing.scans if wanted(scan.path)]
+        left_out = list(filter(wanted, left_out))
+    if writer_of:
+        listing.scans = [_with_writer(scan, writer_of(scan.path)) for scan in listing.scans]
+    if labelled:
+        listed = {scan.path for scan in listing.scans} if left_out else set()
+        listing.unlabelled = [
+            scan.id
+            for scan in listing.scans
+            if scan.source in labelled and "writer" not in scan.columns
+        ] + [each for each in dict.fromkeys(left_out) if each not in listed]
+    return listing
+
+
+def _list_source(location: str, name: str | None, folders: dict[str, Folder]) -> _Source:
+    """``folders`` keeps listings for the next source: a shell turns a glob into many files."""
+    if is_web(location):
+        return _list_web(location, name)
+    url = storage.absolute(location)
+    try:
+        entry = storage.info(url)
+    except MissingError:
+        if not _WILDCARD.search(location):
+            raise
+        return _list_glob(location, name)
+    if entry is None:
+        root = url.rstrip("/")
+        name = name or storable(root_name(root))
+        under = folders_under(root)
+        scans = [scan for at in under for scan in _scans(name, root, at, under[at])]
+        return _Source(name, root, scans, whole=True)
+    if url.lower().endswith(".json"):
+        return _list_manifest(url, name)
+    root, _, file = url.rpartition("/")
+    name = name or storable(root_name(root))
+    if url.lower().endswith(TABLE_SUFFIXES):
+        return _list_table(url, name, root)
+    if root not in folders:
+        folders |= folders_at([root])
+    # A bucket may let one read a file, but not list it.
+    folders[root].files.setdefault(file, entry)
+    return _Source(name, root, _scans(name, root, root, folders[root], [file]), whole=False)
+
+
+def _scans(
+    name: str, root: str, url: str, folder: Folder, files: Iterable[str] | None = None
+) -> list[Scan]:
+    volume = page_id(name, root, f"{url}/").rstrip("/")
+    scans = []
+    for file in folder.sequence if files is None else files:
+        address, token, layout = folder.describe(file)
+        scan_id, place = f"{volume}/{storable(file)}", folder.sequence.get(file, 0)
+        scans.append(Scan(scan_id, address, token, name, volume, place, None, None, layout))
+    return scans
+
+
+def _list_glob(pattern: str, name: str | None) -> _Source:
+    fixed = _WILDCARD.split(pattern, maxsplit=1)[0]
+    root = storage.absolute(fixed[: fixed.rfind("/") + 1] or ".").rstrip("/")
+    name = name or storable(root_name(root))
+    matched = defaultdict(set)
+    for entry in storage.glob(pattern):
+        url, _, file = entry.url.rpartition("/")
+        matched[url].add(file)
+    urls = [url for url in natural_order(matched) if not is_passed_over(url[len(root) :])]
+    scans = []
+    for url, folder in folders_at(urls).items():
+        scans += _scans(name, root, url, folder, filter(matched[url].__contains__, folder.sequence))
+    return _Source(name, root, scans, whole=False)
+
+
+def _list_web(url: str, name: str | None) -> _Source:
+    root, _, file = url.rpartition("/")
+    if not file.lower().endswith(IMAGE_SUFFIXES):
+        return _list_manifest(url, name)
+    name = name or root_name(root)
+    return _Source(name, root, [Scan(f"{name}/{file}", url, url, name, name, 1)], whole=False)
+
+
+def _list_manifest(url: str, name: str | None) -> _Source:
+    from writerid.sources.iiif import list_manifest, manifest_name
+
+    name = name or manifest_name(url)
+    scans, notes = list_manifest(url, name)
+    return _Source(name, url, scans, whole=True, unmatched_rows=notes)
+
+
+def _list_table(url: str, name: str, root: str) -> _Source:
+    table = read_table(url, ["path"])
+    rows = list(references(table, url))
+    # A table in a bucket is someone else's word, and cannot name this machine's files.
+    allowed = "s3://" if url.startswith("s3://") else ("s3://", "/")
+    folders = folders_at({r.url.rpartition("/")[0] for r in rows if r.url.startswith(allowed)})
+    found: list[tuple[Reference, Scan]] = []
+    unmatched = []
+    for row in rows:
+        at, _, file = row.url.rpartition("/")
+        layout = None
+        if is_web(row.url):
+            address = row.url + (PUBLIC_ONLY if url.startswith("s3://") else "")
+            path, token, place = page_id(name, root, row.url), row.url, row.number
+        elif at in folders and (match := folders[at].find(file)):
+            address, token, layout = folders[at].describe(match)
+            path, place = page_id(name, root, address), folders[at].sequence.get(match, 0)
+        else:
+            cause = f"no file {row.written}" if row.written else "no path"
+            unmatched.append(f"{url}, row {row.number}: {cause}")
+            continue
+        scan = Scan(
+            id=path + id_suffix(row.frame, row.region),
+            url=address,
+            token=token,
+            source=name,
+            volume=row.columns.get("volume") or path.rpartition("/")[0],
+            sequence=place,
+            frame=row.frame,
+            region=row.region,
+            layout=layout,
+            columns={k: v for k, v in row.columns.items() if v and k not in ("volume", "sequence")},
+            placed=bool(row.columns.get("volume") or row.columns.get("sequence")),
+        )
+        found.append((row, scan))
+    named = {scan.url for _, scan in found}
+    left_out = [
+        page_id(name, root, folder.files[file].url)
+        for _, folder in sorted(folders.items())
+        for file in folder.sequence
+        if folder.files[file].url not in named
+    ]
+    scans = _merged(_sequenced(found))
+    return _Source(name, root, scans, True, unmatched, left_out, "writer" in table.header)
+
+
+def _sequenced(found: list[tuple[Reference, Scan]]) -> list[Scan]:
+    """The table's numbers. Failing those, the natural order of its foliation, or of the ids."""
+    volumes: dict[str, dict[str, str]] = defaultdict(dict)
+    for row, scan in found:
+        if scan.placed:
+            volumes[scan.volume][scan.id] = row.columns.get("sequence", "")
+    places = {}
+    for given in volumes.values():
+        numbers = {each: re.fullmatch(r"(\d{1,9})(?:\.0+)?", given[each]) for each in given}
+        known = {each: int(number[1]) for each, number in numbers.items() if number}
+        if len(known) < sum(map(bool, given.values())):
+            known = {}
+        rest = {f"{given[each] or '~'} {each}": each for each in given if each not in known}
+        ordered = enumerate(natural_order(rest), max(known.values(), default=0) + 1)
+        places |= known | {rest[key]: place for place, key in ordered}
+    return [replace(s, sequence=places[s.id]) if s.placed else s for _, s in found]
+
+
+def _merged(scans: list[Scan]) -> list[Scan]:
+    """Each id once, with all that was said of it."""
+    merged: dict[str, Scan] = {}
+    for scan in scans:
+        if (earlier := merged.setdefault(scan.id, scan)) is not scan:
+            for column in earlier.columns.keys() & scan.columns.keys():
+                if earlier.columns[column] != scan.columns[column]:
+                    raise WriteridError(
+                        f"{scan.id} is listed twice, with {column} {earlier.columns[column]!r} "
+                        f"and {scan.columns[column]!r}: keep one row, or give each a region"
+                    )
+            columns = {**earlier.columns, **scan.columns}
+            merged[scan.id] = replace(scan if scan.placed else earlier, columns=columns)
+    return list(merged.values())
+
+
+def _filter(include: Sequence[str], exclude: Sequence[str]) -> Callable[[str], bool]:
+    """A pattern matches a file's name, a folder's, or several in a row, below the root."""
+
+    def compiled(patterns: Sequence[str]) -> re.Pattern[str]:
+        parts = (fnmatch.translate(f"*/{p.removeprefix('./').strip('/')}/*") for p in patterns)
+        return re.compile("|".join(parts), re.IGNORECASE)
+
+    included, excluded = compiled(include), compiled(exclude)
+
+    def wanted(path: str) -> bool:
+        relative = f"/{path.partition('/')[2]}/"
+        return bool(included.match(relative)) and not (exclude and excluded.match(relative))
+
+    return wanted
+
+
+def _writer_rule(rule: str) -> Callable[[str], str]:
+    if rule == "folder":
+        return lambda path: path.split("/")[-2]
+    try:
+        pattern = re.compile(rule)
+    except re.error as error:
+        raise UsageError(
+            f"--writer-from {rule!r} is neither 'folder' nor a regular expression ({error})"
+        ) from error
+    group = pattern.groupindex.get("writer", min(pattern.groups, 1))
+
+    def writer(path: str) -> str:
+        match = pattern.search(path.partition("/")[2] if "/" in rule else path.rpartition("/")[2])
+        return (match[group] or "") if match else ""
+
+    return writer
+
+
+def _with_writer(scan: Scan, writer: str) -> Scan:
+    return replace(scan, columns={"writer": writer, **scan.columns}) if writer else scan

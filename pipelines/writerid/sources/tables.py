@@ -1,0 +1,235 @@
+"""CSV, TSV and spreadsheets, as rows of text."""
+
+import csv
+import datetime
+import io
+import itertools
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import charset_normalizer
+
+from writerid import storage
+from writerid.errors import WriteridError
+from writerid.sources.limits import MAX_TABLE_BYTES, check_bytes
+from writerid.sources.scan import Region, id_suffix, is_web, page_id, parse_region, root_name
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+
+_KNOWN_COLUMNS = {"path", "page", "writer", "volume", "sequence", "frame", "region"}
+_DELIMITERS = "\t,;|"
+_HEADER_WITHIN = 50
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PART_OF_FILE = re.compile(r"(.*\.\w+)(?:#(\d+))?(?:@(\d+,\d+,\d+,\d+))?", re.DOTALL)
+_LIKE_A_REGION = re.compile(r"\d\s*[,; ]\s*-?\d")
+
+_Lines = Iterable[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One row, under the number that an editor or a spreadsheet shows."""
+
+    number: int
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header and its rows. Names that writerid knows are in lower case."""
+
+    header: list[str]
+    rows: list[Row]
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A row that names a file, or a part of one."""
+
+    number: int
+    written: str
+    url: str
+    """Empty if the row gives no path."""
+    frame: int | None
+    region: Region | None
+    columns: dict[str, str]
+
+
+def read_table(url: str, keys: Sequence[str] = ("path", "page")) -> Table:
+    """Read the table whose header names one of ``keys``, the earlier the better.
+
+    That header also tells the delimiter, the sheet, and where any title above it ends.
+    """
+    entry = storage.info(url)
+    if entry is None:
+        raise WriteridError(f"{url} is a folder, not a table")
+    check_bytes(entry.size, MAX_TABLE_BYTES, url)
+    data = storage.read(url)
+    read = _read_workbook if data.startswith(_WORKBOOK_MAGIC) else _read_text
+    if table := read(data, url, keys):
+        return table
+    raise WriteridError(f"{url}: no header row with a column named {' or '.join(map(repr, keys))}")
+
+
+def table_labels(url: str, name: str | None = None) -> list[tuple[list[str], dict[str, str]]]:
+    """For each row, the ids that its page may have, likeliest first, and its other columns.
+
+    ``name`` is that of the source in the table's folder. An empty cell is an empty string.
+    """
+    url = storage.absolute(url)
+    table, root = read_table(url), url.rpartition("/")[0]
+    if "path" not in table.header:
+        return [([row.cells.pop("page")], row.cells) for row in table.rows]
+    labels = []
+    for row in references(table, url):
+        ids = [page_id(name or root_name(root), root, row.url)]
+        # The table may lie above or below the source's root, or anywhere if its paths are full.
+        parts = row.url.split("/")
+        written = posixpath.normpath(row.written.replace("\\", "/")).split("/")
+        shortest = max(len(written) if written[0] and row.url.startswith(root) else 0, 2)
+        ids += ["/".join(parts[start:]) for start in range(1, len(parts) - shortest + 1)]
+        suffix = id_suffix(row.frame, row.region)
+        ids = [each + suffix for each in dict.fromkeys(ids)] if row.url else [f"row {row.number}"]
+        labels.append((ids, row.columns))
+    return labels
+
+
+def references(table: Table, url: str) -> Iterator[Reference]:
+    """The rows of the table at this URL, with their paths resolved."""
+    root = url.rpartition("/")[0]
+    # A catalogue's "region" may well be Bavaria.
+    has_regions = any(_LIKE_A_REGION.search(row.cells.get("region", "")) for row in table.rows)
+    for row in table.rows:
+        columns = dict(row.cells)
+        written = path = columns.pop("path")
+        frame, region = columns.pop("frame", ""), columns.pop("region") if has_regions else ""
+        if ("#" in path or "@" in path) and (match := _PART_OF_FILE.fullmatch(path)):
+            path, frame, region = match[1], match[2] or frame, match[3] or region
+        try:
+            part = _frame(frame) if frame else None, parse_region(region) if region else None
+        except WriteridError as error:
+            raise WriteridError(f"{url}, row {row.number}: {error}") from error
+        yield Reference(row.number, written, path and _resolve(path, root), *part, columns)
+
+
+def _frame(text: str) -> int:
+    if match := re.fullmatch(r"0*([1-9][0-9]{0,8})(?:[.,]0+)?", text):
+        return int(match[1])
+    raise WriteridError(f"{text!r} is not a frame: frames are whole numbers, counted from 1")
+
+
+def _resolve(path: str, root: str) -> str:
+    if "://" in path:
+        if is_web(path) or path.startswith("s3://"):
+            return path
+        if path.startswith("file:///"):
+            path = unquote(path.removeprefix("file://"))
+    path = path.replace("\\", "/")
+    if not path.startswith("/"):
+        path = f"{root}/{path}"
+    if "/." not in path and "//" not in path:
+        return path
+    scheme = "s3://" if path.startswith("s3://") else ""
+    return scheme + posixpath.normpath(path.removeprefix(scheme))
+
+
+def _header(lines: _Lines, key: str) -> tuple[int, list[str]] | None:
+    for number, cells in itertools.islice(lines, _HEADER_WITHIN):
+        names = [cell.strip().strip("\ufeff\u200b") for cell in cells]
+        names = [name.lower() if name.lower() in {*_KNOWN_COLUMNS, key} else name for name in names]
+        if key in names:
+            return number, names
+    return None
+
+
+def _table(lines: _Lines, header: tuple[int, list[str]], url: str) -> Table:
+    start, names = header
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise WriteridError(f"{url}, row {start}: {count} columns are named {name!r}")
+    rows = []
+    for number, cells in lines:
+        cells = [cell.strip() for cell in cells]
+        if number <= start or not any(cells):
+            continue
+        if any(cells[len(names) :]):
+            raise WriteridError(
+                f"{url}, row {number}: {len(cells)} cells under {len(names)} column names; "
+                "put quotes around a value that holds the delimiter"
+            )
+        named = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
+        named.pop("", None)
+        rows.append(Row(number, named))
+    return Table([name for name in names if name], rows)
+
+
+def _read_text(data: bytes, url: str, keys: Sequence[str]) -> Table | None:
+    decoded = charset_normalizer.from_bytes(data).best()
+    if decoded is None:
+        raise WriteridError(f"{url}: not text in any known encoding; save it as UTF-8")
+    text = str(decoded)
+    opening = text[: 2**16]
+    for key in keys:
+        headers = {
+            delimiter: header
+            for delimiter in _DELIMITERS
+            if (header := _header(_records(opening, delimiter, url, strict=False), key))
+        }
+        if headers:
+            delimiter = max(headers, key=lambda delimiter: len(headers[delimiter][1]))
+            return _table(_records(text, delimiter, url, strict=True), headers[delimiter], url)
+    return None
+
+
+def _records(text: str, delimiter: str, url: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise WriteridError(f"{url}, row {number}: a quote is out of place ({error})") from error
+
+
+def _read_workbook(data: bytes, url: str, keys: Sequence[str]) -> Table | None:
+    import python_calamine as calamine
+
+    sheets = {}
+    try:
+        with calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
+            for about in workbook.sheets_metadata:
+                if about.visible == calamine.SheetVisibleEnum.Visible:
+                    sheet = workbook.get_sheet_by_name(about.name)
+                    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+                    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+                        for row in rows[top + 1 : bottom + 1]:
+                            row[left : left + 1] = rows[top][left : left + 1]
+                    sheets[about.name] = list(enumerate(rows, 1))
+    except calamine.CalamineError as error:
+        raise WriteridError(f"{url}: not a readable workbook ({error})") from error
+    for key in keys:
+        headers = {name: found for name in sheets if (found := _header(sheets[name], key))}
+        if len(headers) > 1:
+            raise WriteridError(
+                f"{url}: the sheets {', '.join(map(repr, headers))} each have a {key!r} column; "
+                "keep one, or hide the others"
+            )
+        for name, header in headers.items():
+            return _table(sheets[name], header, url)
+    return None
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    return str(cell)
