@@ -6,21 +6,42 @@ import cv2
 import numpy as np
 
 from writerid_core.arrays import Grey, Mask
+from writerid_core.ink.strokes import find_strokes
+from writerid_core.ink.survey import is_negative, thumbnail
+from writerid_core.ink.thresholds import feng, niblack, otsu, sauvola, two_stage, wolf
+
+__all__ = ["BINARIZERS", "binarize", "otsu"]
 
 
-def otsu(grey: Grey) -> Mask:
-    """One threshold for the whole page (Otsu 1979)."""
-    return np.asarray(cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1])
+def binarize(grey: Grey) -> Mask:
+    """The writing on a scan of any resolution, whether it is darker or lighter than its ground.
+
+    A scan of only two tones keeps every pixel as it is.
+
+    >>> binarize(np.array([[255, 0, 255, 255, 255]], np.uint8))
+    array([[0, 1, 0, 0, 0]], dtype=uint8)
+    """
+    sample = thumbnail(grey)
+    if _has_two_tones(sample) and _has_two_tones(grey):
+        lightest = grey.max()
+        # On a page that is mostly white, light specks in a black border must not turn the vote.
+        if np.mean(sample < lightest) > 1 / 3 and is_negative(grey):
+            return (grey == lightest).view(np.uint8)
+        return (grey < lightest).view(np.uint8)
+    return find_strokes(~grey if is_negative(grey) else np.ascontiguousarray(grey))
 
 
-def flattened(grey: Grey) -> Mask:
-    """Otsu's threshold on the page divided by its paper."""
-    if not cv2.countNonZero(cv2.inRange(grey, np.array(1), np.array(254))):
-        return np.asarray(grey == 0, np.uint8)
-    small = cv2.resize(grey[::2, ::2], None, fx=1, fy=1)
-    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
-    paper = cv2.resize(cv2.blur(paper, (5, 5)), grey.shape[::-1])
-    return otsu(np.asarray(cv2.divide(grey, cv2.max(paper, grey), scale=255), np.uint8))
+def _has_two_tones(grey: Grey) -> bool:
+    between = cv2.inRange(grey, np.array(int(grey.min()) + 1.0), np.array(int(grey.max()) - 1.0))
+    return not cv2.hasNonZero(between)
 
 
-BINARIZERS: dict[str, Callable[[Grey], Mask]] = {"default": flattened, "otsu": otsu}
+BINARIZERS: dict[str, Callable[[Grey], Mask]] = {
+    "default": binarize,
+    "otsu": otsu,
+    "niblack": niblack,
+    "sauvola": sauvola,
+    "wolf": wolf,
+    "feng": feng,
+    "two-stage": two_stage,
+}
