@@ -1,6 +1,7 @@
 """From what a user names to the scans that it stands for. No scan is read."""
 
 import fnmatch
+import glob
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -122,7 +123,8 @@ def _list_source(location: str, name: str | None, folders: dict[str, Folder]) ->
         return _list_table(url, name, root)
     if root not in folders:
         folders |= folders_at([root])
-    # A bucket may let one read a file, but not list it.
+    # On a disk that ignores letter case, the name may have been typed in another.
+    file = folders[root].find(file) or file
     folders[root].files.setdefault(file, entry)
     return _Source(name, root, _scans(name, root, root, folders[root], [file]), whole=False)
 
@@ -140,11 +142,11 @@ def _scans(
 
 
 def _list_glob(pattern: str, name: str | None) -> _Source:
-    fixed = _WILDCARD.split(pattern, maxsplit=1)[0]
-    root = storage.absolute(fixed[: fixed.rfind("/") + 1] or ".").rstrip("/")
+    fixed = pattern[: _WILDCARD.split(pattern, maxsplit=1)[0].rfind("/") + 1]
+    root = storage.absolute(fixed or ".").rstrip("/")
     name = name or storable(root_name(root))
     matched = defaultdict(set)
-    for entry in storage.glob(pattern):
+    for entry in storage.glob(glob.escape(root) + "/" + pattern[len(fixed) :]):
         url, _, file = entry.url.rpartition("/")
         matched[url].add(file)
     urls = [url for url in natural_order(matched) if not is_passed_over(url[len(root) :])]
