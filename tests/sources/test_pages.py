@@ -196,7 +196,9 @@ def test_frames_count_from_one():
     (chosen,) = decode_frames(data, "x", 2)
     assert (chosen.id, chosen.key) == (second.id, second.key)
     np.testing.assert_array_equal(chosen.grey, BITONAL)
-    assert [p.reason for p in decode_frames(data, "x", 3)] == ["there is no frame 3: the file has 2"]
+    assert [p.reason for p in decode_frames(data, "x", 3)] == [
+        "there is no frame 3: the file has 2"
+    ]
 
 
 def test_a_cut_volume_never_passes_for_a_shorter_one():
@@ -227,7 +229,9 @@ def test_regions_share_one_read_and_move_the_lines(tmp_path, monkeypatch):
     (tmp_path / "p.xml").write_text(
         '<alto><Page><TextLine HPOS="12" VPOS="25" WIDTH="20" HEIGHT="5"/></Page></alto>'
     )
-    (tmp_path / "t.csv").write_text("path;region\np.png;10,20,30,40\np.png;60,0,99,9\np.png;200,0,9,9")
+    (tmp_path / "t.csv").write_text(
+        "path;region\np.png;10,20,30,40\np.png;60,0,99,9\np.png;200,0,9,9"
+    )
     scans = list_scans([str(tmp_path / "t.csv")], name="n").scans
     reads, read = [], storage.read
     monkeypatch.setattr(storage, "read", lambda url: reads.append(url) or read(url))
@@ -260,7 +264,7 @@ def test_reading_a_page_imports_no_table_or_web_library():
     code = "import sys, writerid.sources.pages; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "PIL" in loaded.split()
-    assert not {"httpx", "pypdfium2", "python_calamine", "charset_normalizer"} & {*loaded.split()}
+    assert not {"httpx", "pypdfium2", "python_calamine", "chardet"} & {*loaded.split()}
 
 
 def test_real_files_decode(data):

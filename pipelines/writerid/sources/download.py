@@ -15,10 +15,10 @@ from pathlib import Path
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
-import locket
+import locket  # type: ignore[import-untyped]
 import tenacity
 
-from writerid.errors import BadPageError, MissingError, UnavailableError
+from writerid.errors import BadPageError, MissingError, UnavailableError, UnreachableError
 from writerid.sources.limits import check_bytes
 from writerid.sources.scan import PUBLIC_ONLY
 
@@ -31,6 +31,7 @@ TRANSFER_SECONDS = 600
 MAX_REDIRECTS = 10
 
 _TRANSIENT = {408, 425, 429, 500, 502, 503, 504}
+_NO_CONNECTION = (httpx.ConnectError, httpx.ConnectTimeout, socket.gaierror)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -61,7 +62,10 @@ def download(url: str, limit: int) -> bytes:
     except (httpx.InvalidURL, UnicodeError, OverflowError) as error:
         raise BadPageError(f"{url}: not a valid address ({error})") from error
     except _TransientError as error:
-        raise UnavailableError(f"{url}: {error}") from error
+        closed = isinstance(error.__cause__, _NO_CONNECTION) or not _worth_retrying(error)
+        # One dead link to elsewhere must not hold up all the rest.
+        kind = UnreachableError if closed and target.host == trusted else UnavailableError
+        raise kind(f"{_shown(target)}: {error}") from error
     raise BadPageError(f"{url}: more than {MAX_REDIRECTS} redirects")
 
 
@@ -71,7 +75,9 @@ def _turn(host: str) -> Iterator[None]:
     name = hashlib.sha256(f"{expanduser('~')} {host}".encode()).hexdigest()[:16]
     while True:
         for slot in range(CONNECTIONS_PER_HOST):
-            lock = locket.lock_file(Path(tempfile.gettempdir(), f"writerid-{name}-{slot}"), 0)
+            lock = locket.lock_file(
+                Path(tempfile.gettempdir(), f"writerid-{name}-{slot}"), timeout=0
+            )
             try:
                 lock.acquire()
             except locket.LockError:
@@ -84,6 +90,10 @@ def _turn(host: str) -> Iterator[None]:
         time.sleep(random.uniform(0.01, 0.05))
 
 
+def _worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, _TransientError) and error.retry_after <= LONGEST_WAIT_SECONDS
+
+
 def _retrying() -> tenacity.Retrying:
     def wait(state: tenacity.RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
@@ -91,11 +101,7 @@ def _retrying() -> tenacity.Retrying:
         return max(back_off, error.retry_after if isinstance(error, _TransientError) else 0)
 
     return tenacity.Retrying(
-        retry=tenacity.retry_if_exception(
-            lambda error: (
-                isinstance(error, _TransientError) and error.retry_after <= LONGEST_WAIT_SECONDS
-            )
-        ),
+        retry=tenacity.retry_if_exception(_worth_retrying),
         stop=tenacity.stop_after_attempt(ATTEMPTS),
         wait=wait,
         sleep=time.sleep,
@@ -135,8 +141,7 @@ def _public_targets(url: httpx.URL) -> list[httpx.URL]:
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     if not all(map(_is_public, addresses)):
         raise BadPageError(
-            f"{url.copy_with(fragment=None)}: a private address, on another host than the "
-            "manifest's own"
+            f"{_shown(url)}: a private address, on another host than the manifest's own"
         )
     if {url.scheme, "all"} & getproxies().keys() and not proxy_bypass(url.host):
         return [url]  # a proxy needs the name
@@ -156,7 +161,7 @@ def _is_public(text: str) -> bool:
 def _answer(response: httpx.Response, url: httpx.URL, limit: int) -> bytes | httpx.URL:
     if response.has_redirect_location:
         return url.join(response.headers["Location"])
-    code, name = response.status_code, str(url.copy_with(fragment=None, userinfo=b""))
+    code, name = response.status_code, _shown(url)
     status = f"HTTP {code} {response.reason_phrase}"
     if code in _TRANSIENT:
         raise _TransientError(status, _seconds(response.headers.get("Retry-After", "")))
@@ -174,6 +179,10 @@ def _answer(response: httpx.Response, url: httpx.URL, limit: int) -> bytes | htt
         if time.monotonic() > deadline:
             raise UnavailableError(f"{name}: still not complete after {TRANSFER_SECONDS} s")
     return bytes(body)
+
+
+def _shown(url: httpx.URL) -> str:
+    return str(url.copy_with(fragment=None, userinfo=b""))
 
 
 def _seconds(retry_after: str) -> float:

@@ -80,7 +80,7 @@ class Folder:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def folders_under(root: str) -> dict[str, Folder]:

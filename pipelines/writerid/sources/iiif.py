@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
 from writerid import storage
-from writerid.errors import WriteridError
+from writerid.errors import MissingError, UnavailableError, UnreachableError, WriteridError
 from writerid.sources.download import download
 from writerid.sources.limits import MAX_MANIFEST_BYTES, MAX_MANIFESTS, check_bytes
 from writerid.sources.scan import PUBLIC_ONLY, Scan, is_web
@@ -29,19 +29,22 @@ def manifest_name(url: str) -> str:
     return f"{name}-{_digest(parts.query)[:6]}" if parts.query else name
 
 
-def list_manifest(url: str, name: str) -> tuple[list[Scan], list[str]]:
-    """A scan for each canvas, and a note on each canvas that has no image."""
-    reader = _Reader(url, name)
-    reader.read(url, name, 0)
-    return reader.scans, reader.notes
+def list_manifest(url: str, name: str) -> "Canvases":
+    """The canvases of a manifest, or of all the manifests in a collection."""
+    canvases = Canvases(url, name)
+    canvases.read(url, name, 0)
+    return canvases
 
 
 @dataclass
-class _Reader:
+class Canvases:
+    """A scan for each canvas, and a note on each canvas or manifest that gives none."""
+
     root: str
     name: str
     scans: list[Scan] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    whole: bool = True
     _seen: set[str] = field(default_factory=set)
     _volumes: set[str] = field(default_factory=set)
 
@@ -72,7 +75,13 @@ class _Reader:
                 if inner in self._volumes:
                     inner += f"-{_digest(member_url)[:6]}"
                 self._volumes.add(inner)
-                self.read(member_url, inner, depth + 1)
+                try:
+                    self.read(member_url, inner, depth + 1)
+                except UnreachableError:
+                    raise
+                except (MissingError, UnavailableError) as error:
+                    self.notes.append(str(error))
+                    self.whole = False
         # Presentation 2 hands out a long collection in pages.
         if following := collection.get("first") or collection.get("next"):
             self.read(self._address(_id(following), url), volume, depth)

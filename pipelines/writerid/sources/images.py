@@ -23,6 +23,7 @@ _END_OF_JPEG = b"\xff\xd9"
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
+
 class ImageFrames:
     """The pages of an image file. Only a TIFF has more than one."""
 
@@ -64,6 +65,7 @@ class ImageFrames:
                 _load_jpeg(image, self._data, self._header_size)
             ImageOps.exif_transpose(image, in_place=True)
             return _grey(image)
+
 
 @contextmanager
 def _explained() -> Iterator[None]:

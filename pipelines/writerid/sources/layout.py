@@ -1,5 +1,6 @@
 """Text lines and words from ALTO and PAGE XML."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError
@@ -16,6 +17,8 @@ from writerid_core.arrays import Floats
 # A derivative's sides are rounded, and a physical size is a little off. More is another crop.
 _MAX_STRETCH = 1.1
 _MAX_COORDINATE = 1e7
+_LAYOUT_ROOT = re.compile(rb"[<:](?:alto|PcGts)[\s>]")
+_PROLOGUE_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,9 @@ def parse_layout(data: bytes, name: str, shape: tuple[int, ...], frame: int = 0)
     this is some other kind of XML, or has no such page.
     """
     check_bytes(len(data), MAX_XML_BYTES, name)
+    # Other sidecars share the extension, and may be as broken as they like.
+    if not _LAYOUT_ROOT.search(data[:_PROLOGUE_BYTES].replace(b"\0", b"")):
+        return None
     try:
         root: Element = ElementTree.fromstring(data)
     except DefusedXmlException as error:
@@ -75,7 +81,7 @@ def parse_layout(data: bytes, name: str, shape: tuple[int, ...], frame: int = 0)
     page = pages[max(frame - 1, 0)]
     try:
         scale = _scale(page, shape, (root.findtext(".//{*}MeasurementUnit") or "pixel").strip())
-        lines = [outline * scale for _, outline in _outlined(page, "TextLine")]
+        lines: list[Floats] = [outline * scale for _, outline in _outlined(page, "TextLine")]
         words = [
             Word(_text(element), box)
             for element, outline in _outlined(page, "String" if kind == "alto" else "Word")

@@ -61,7 +61,8 @@ def list_scans(
     if name is not None and (not name.strip() or "/" in name):
         raise UsageError(f"--name {name!r}: a name is not empty and holds no slash")
     writer_of = _writer_rule(writer_from) if writer_from else None
-    listing, left_out, labelled = Listing(), [], set()
+    listing, labelled = Listing(), set()
+    left_out: list[str] = []
     folders: dict[str, Folder] = {}
     for location in sources:
         source = _list_source(location, name, folders)
@@ -168,8 +169,8 @@ def _list_manifest(url: str, name: str | None) -> _Source:
     from writerid.sources.iiif import list_manifest, manifest_name
 
     name = name or manifest_name(url)
-    scans, notes = list_manifest(url, name)
-    return _Source(name, url, scans, whole=True, unmatched_rows=notes)
+    found = list_manifest(url, name)
+    return _Source(name, url, found.scans, found.whole, found.notes)
 
 
 def _list_table(url: str, name: str, root: str) -> _Source:
@@ -224,7 +225,7 @@ def _sequenced(found: list[tuple[Reference, Scan]]) -> list[Scan]:
     for row, scan in found:
         if scan.placed:
             volumes[scan.volume][scan.id] = row.columns.get("sequence", "")
-    places = {}
+    places: dict[str, int] = {}
     for given in volumes.values():
         numbers = {each: re.fullmatch(r"(\d{1,9})(?:\.0+)?", given[each]) for each in given}
         known = {each: int(number[1]) for each, number in numbers.items() if number}

@@ -6,12 +6,13 @@ import io
 import itertools
 import posixpath
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-import charset_normalizer
+import chardet
 
 from writerid import storage
 from writerid.errors import WriteridError
@@ -22,6 +23,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xls", ".od
 
 _KNOWN_COLUMNS = {"path", "page", "writer", "volume", "sequence", "frame", "region"}
 _DELIMITERS = "\t,;|"
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\0\u200b\ufeff")
+_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
 _HEADER_WITHIN = 50
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PART_OF_FILE = re.compile(r"(.*\.\w+)(?:#(\d+))?(?:@(\d+,\d+,\d+,\d+))?", re.DOTALL)
@@ -86,6 +89,9 @@ def table_labels(url: str, name: str | None = None) -> list[tuple[list[str], dic
         return [([row.cells.pop("page")], row.cells) for row in table.rows]
     labels = []
     for row in references(table, url):
+        if not row.url:
+            labels.append(([f"row {row.number}, which has no path"], row.columns))
+            continue
         ids = [page_id(name or root_name(root), root, row.url)]
         # The table may lie above or below the source's root, or anywhere if its paths are full.
         parts = row.url.split("/")
@@ -93,8 +99,7 @@ def table_labels(url: str, name: str | None = None) -> list[tuple[list[str], dic
         shortest = max(len(written) if written[0] and row.url.startswith(root) else 0, 2)
         ids += ["/".join(parts[start:]) for start in range(1, len(parts) - shortest + 1)]
         suffix = id_suffix(row.frame, row.region)
-        ids = [each + suffix for each in dict.fromkeys(ids)] if row.url else [f"row {row.number}"]
-        labels.append((ids, row.columns))
+        labels.append(([each + suffix for each in dict.fromkeys(ids)], row.columns))
     return labels
 
 
@@ -139,11 +144,18 @@ def _resolve(path: str, root: str) -> str:
 
 def _header(lines: _Lines, key: str) -> tuple[int, list[str]] | None:
     for number, cells in itertools.islice(lines, _HEADER_WITHIN):
-        names = [cell.strip().strip("\ufeff\u200b") for cell in cells]
+        names = list(map(_plain, cells))
         names = [name.lower() if name.lower() in {*_KNOWN_COLUMNS, key} else name for name in names]
         if key in names:
             return number, names
     return None
+
+
+def _plain(cell: str) -> str:
+    """Text without the differences that nobody can see, which would split one writer in two."""
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+    return "" if cell in _SPREADSHEET_ERRORS else cell.strip()
 
 
 def _table(lines: _Lines, header: tuple[int, list[str]], url: str) -> Table:
@@ -161,17 +173,20 @@ def _table(lines: _Lines, header: tuple[int, list[str]], url: str) -> Table:
                 f"{url}, row {number}: {len(cells)} cells under {len(names)} column names; "
                 "put quotes around a value that holds the delimiter"
             )
-        named = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
-        named.pop("", None)
+        named = {
+            name: cell if name in ("path", "page") else _plain(cell)
+            for name, cell in itertools.zip_longest(names, cells, fillvalue="")
+            if name
+        }
         rows.append(Row(number, named))
     return Table([name for name in names if name], rows)
 
 
 def _read_text(data: bytes, url: str, keys: Sequence[str]) -> Table | None:
-    decoded = charset_normalizer.from_bytes(data).best()
-    if decoded is None:
-        raise WriteridError(f"{url}: not text in any known encoding; save it as UTF-8")
-    text = str(decoded)
+    try:
+        text = data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8")
+    except (UnicodeError, LookupError) as error:
+        raise WriteridError(f"{url}: not text in a known encoding; save it as UTF-8") from error
     opening = text[: 2**16]
     for key in keys:
         headers = {
@@ -200,12 +215,12 @@ def _records(text: str, delimiter: str, url: str, strict: bool) -> Iterator[tupl
 def _read_workbook(data: bytes, url: str, keys: Sequence[str]) -> Table | None:
     import python_calamine as calamine
 
-    sheets = {}
+    sheets, merges = {}, not url.lower().endswith(".ods")
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             for about in workbook.sheets_metadata:
                 if about.visible == calamine.SheetVisibleEnum.Visible:
-                    sheet = workbook.get_sheet_by_name(about.name)
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=merges)
                     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                         for row in rows[top + 1 : bottom + 1]:

@@ -7,7 +7,7 @@ import struct
 import threading
 from contextlib import suppress
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, _imaging
 from PIL import TiffImagePlugin as Tiff
 
 from writerid.errors import BadPageError
@@ -39,7 +39,7 @@ def _on_libtiff_error(module: bytes | None, _format: int, _arguments: int) -> No
 
 # The default handler prints to stderr. A Pillow that links libtiff statically hides the symbol.
 with suppress(OSError, AttributeError):
-    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(_on_libtiff_error)
+    ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(_on_libtiff_error)
 
 
 class _BigEndianBigTiff(io.BytesIO):
@@ -123,5 +123,7 @@ def _breaks_off(data: bytes, start: int, end: int, reversed_bits: bool) -> bool:
     zeros = data.find(bytes(16), start, end)
     if zeros < 0:
         return False
-    before = int.from_bytes(data[max(zeros - 3, start) : zeros], "little" if reversed_bits else "big")
+    before = int.from_bytes(
+        data[max(zeros - 3, start) : zeros], "little" if reversed_bits else "big"
+    )
     return _END_OF_G4 not in f"{before:b}"
