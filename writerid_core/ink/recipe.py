@@ -6,10 +6,18 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from writerid_core.arrays import Floats, Grey
+from writerid_core.arrays import Floats, Grey, Ints, Mask
 from writerid_core.ink.binarize import BINARIZERS
+from writerid_core.ink.blank import is_blank
+from writerid_core.ink.letters import is_speck, measure_letters
+from writerid_core.ink.marks import Marks, connect, find_runs, paint
+from writerid_core.ink.nontext import is_text
+from writerid_core.ink.orientation import quarter_turns
 from writerid_core.ink.page import Ink
+from writerid_core.ink.printed import is_printed
+from writerid_core.ink.ruling import without_ruling
 from writerid_core.ink.scale import estimate_scale
+from writerid_core.ink.signature import normalise_signature
 
 Kind = Literal["page", "signature", "word"]
 
@@ -29,10 +37,65 @@ def extract_ink(
     clean: bool = True,
     lines: Sequence[Floats] | None = None,
 ) -> Ink:
-    """The handwriting on a scan. ``lines`` are polygons of (row, column) around its text lines."""
-    mask = BINARIZERS[binarizer](grey)
-    left, top, width, height = cv2.boundingRect(mask)
-    if not width or grey.min() == grey.max():
-        raise NoWritingError("blank")
-    mask = np.ascontiguousarray(mask[top : top + height, left : left + width])
-    return Ink(mask, estimate_scale(mask), np.array([[1.0, 0, top], [0, 1, left]]))
+    """The handwriting on a scan. ``lines`` are polygons of (row, column) around its text lines.
+
+    Only a page that is cleaned is turned, tested for print, or cut to its lines.
+    """
+    binary = BINARIZERS[binarizer](grey)
+    if is_blank(grey, binary):
+        raise NoWritingError("blank, or only noise")
+    to_scan: Floats = np.eye(3)
+    if clean and kind == "page":
+        runs, to_scan = _handwriting(grey, _inside(binary, lines) if lines else binary)
+    elif clean:
+        runs = _despeckled(connect(find_runs(binary)))
+    else:
+        runs = find_runs(binary)
+    mask, top, left = paint(runs)
+    to_scan = to_scan @ [[1, 0, top], [0, 1, left], [0, 0, 1]]
+    if kind == "signature":
+        mask, back = normalise_signature(mask)
+        return Ink(mask, 1.0, (to_scan @ back)[:2])
+    return Ink(mask, estimate_scale(mask), to_scan[:2])
+
+
+def _inside(binary: Mask, lines: Sequence[Floats]) -> Mask:
+    inside = np.zeros(binary.shape, np.uint8)
+    # One at a time: filled together, overlapping polygons would cancel.
+    for line in lines:
+        cv2.fillPoly(inside, [np.rint(line[:, ::-1]).astype(np.int32)], 1)
+    return inside & binary
+
+
+def _despeckled(marks: Marks) -> Ints:
+    pen = marks.thickness[np.argmax(marks.outline)]
+    return marks.runs_of(~is_speck(marks, pen))
+
+
+def _handwriting(grey: Grey, binary: Mask) -> tuple[Ints, Floats]:
+    """The runs of a page's handwriting, upright, and the matrix that takes them to the scan."""
+    marks, to_scan = connect(find_runs(binary)), np.eye(3)
+    if turns := quarter_turns(marks):
+        last_row, last_column = grey.shape[0] - 1, grey.shape[1] - 1
+        to_scan[:2] = (
+            [[0, 1, 0], [-1, 0, last_column]] if turns == 1 else [[0, -1, last_row], [1, 0, 0]]
+        )
+        grey = np.ascontiguousarray(np.rot90(grey, turns))
+        marks = connect(find_runs(np.rot90(binary, turns)))
+
+    # Print goes first: it would set the wrong size for the handwriting beside it.
+    printed = is_printed(grey, marks)
+    text = _text(marks.only(~printed))
+    if printed.any() and text.outline.sum() < 0.1 * marks.outline[printed].sum():
+        raise NoWritingError("only print")
+    if not len(text):
+        raise NoWritingError("only marks that are not writing")
+    return text.runs, to_scan
+
+
+def _text(marks: Marks) -> Marks:
+    letters = measure_letters(marks)
+    if letters is None:
+        return marks.only(np.zeros(len(marks), bool))
+    marks = without_ruling(marks, letters)
+    return marks.only(is_text(marks, letters))

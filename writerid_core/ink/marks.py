@@ -1,0 +1,211 @@
+"""Ink as horizontal runs, grouped into connected marks, so that paper costs nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from writerid_core.arrays import Array, Flags, Floats, Ints, Mask
+from writerid_core.compiled import kernel
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The 8-connected components of some ink. Boxes and runs exclude their far ends."""
+
+    runs: Ints
+    """(row, start, stop) of each run, in reading order."""
+    owner: Ints
+    """The mark that each run belongs to."""
+    top: Ints
+    bottom: Ints
+    left: Ints
+    right: Ints
+    area: Ints
+    outline: Ints
+    """The number of pixel edges between the mark and paper."""
+
+    def __len__(self) -> int:
+        return len(self.area)
+
+    @property
+    def height(self) -> Ints:
+        return self.bottom - self.top
+
+    @property
+    def width(self) -> Ints:
+        return self.right - self.left
+
+    @property
+    def thickness(self) -> Floats:
+        """The mean width of each mark's strokes."""
+        return 2 * self.area / self.outline
+
+    @property
+    def slenderness(self) -> Floats:
+        """Stroke length over stroke width: about 4 for a dot, 10 for a bar, 20 up for a letter."""
+        return self.outline / 2 / self.thickness
+
+    def runs_of(self, chosen: Flags) -> Ints:
+        return np.compress(chosen[self.owner], self.runs, axis=0)
+
+    def only(self, chosen: Flags) -> "Marks":
+        """The chosen marks, numbered afresh."""
+        if chosen.all():
+            return self
+        number = np.cumsum(chosen, dtype=np.int32) - np.int32(1)
+        columns = (self.top, self.bottom, self.left, self.right, self.area, self.outline)
+        owner = number[self.owner[chosen[self.owner]]]
+        return Marks(self.runs_of(chosen), owner, *(column[chosen] for column in columns))
+
+
+def find_runs(mask: Mask) -> Ints:
+    """(row, start, stop) of each run of ink, in reading order.
+
+    >>> find_runs(np.array([[1, 1, 0], [1, 0, 1]], np.uint8)).tolist()
+    [[0, 0, 2], [1, 0, 1], [1, 2, 3]]
+    """
+    pixels = np.ascontiguousarray(mask).ravel()
+    return _find_runs(pixels, pixels[: len(pixels) // 8 * 8].view(np.uint64), mask.shape[1])
+
+
+def connect(runs: Ints) -> Marks:
+    """Group runs, given in reading order, into marks."""
+    owner, measures = _connect(runs)
+    return Marks(runs, owner, *np.ascontiguousarray(measures.T))
+
+
+def paint(runs: Ints) -> tuple[Mask, int, int]:
+    """At least one run as a mask cropped to its extent, and that mask's top and left."""
+    top, left = int(runs[0, 0]), int(runs[:, 1].min())
+    mask = np.zeros((runs[-1, 0] + 1 - top, runs[:, 2].max() - left), np.uint8)
+    _paint(runs, mask, top, left)
+    return mask, top, left
+
+
+def transpose(runs: Ints) -> Ints:
+    """The runs of the same ink, with rows and columns exchanged."""
+    if not len(runs):
+        return runs
+    return _transpose(runs)
+
+
+def coverage(runs: Ints, cell: int, shape: tuple[int, ...]) -> Floats:
+    """The share of ink in each square of ``cell`` pixels, on a page that holds all the runs."""
+    grid = np.zeros((shape[0] // cell + 1, shape[1] // cell + 1), np.float32)
+    _cover(runs, cell, grid)
+    return grid / np.float32(cell * cell)
+
+
+@kernel
+def _find_runs(pixels: Mask, words: Array, width: int) -> Ints:
+    runs = np.empty((len(pixels) // 64 + width, 3), np.int32)
+    count = 0
+    for row in range(len(pixels) // max(width, 1)):
+        if count + width > len(runs):
+            runs = np.concatenate((runs, np.empty_like(runs)))
+        count = _scan_row(pixels, words, row, width, runs, count)
+    return runs[:count]
+
+
+@kernel
+def _scan_row(pixels: Mask, words: Array, row: int, width: int, runs: Ints, count: int) -> int:
+    first = row * width
+    at, end = first, first + width
+    while at < end:
+        word = at >> 3
+        while word < end >> 3 and not words[word]:  # eight pixels of paper at a time
+            word += 1
+        at = max(at, word << 3)
+        stop = min(end, (word + 1) << 3)
+        while at < stop and not pixels[at]:
+            at += 1
+        if at < stop:
+            runs[count, 0], runs[count, 1] = row, at - first
+            while at < end and pixels[at]:
+                at += 1
+            runs[count, 2] = at - first
+            count += 1
+    return count
+
+
+@kernel
+def _root(parent: Ints, run: int) -> int:
+    while parent[run] != run:
+        parent[run] = parent[parent[run]]
+        run = parent[run]
+    return run
+
+
+@kernel
+def _connect(runs: Ints) -> tuple[Ints, Ints]:
+    parent = np.arange(len(runs), dtype=np.int32)
+    shared = np.zeros(len(runs), np.int32)
+    above, count = 0, len(runs)
+    for run in range(len(runs)):
+        row, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+        while runs[above, 0] < row - 1 or (runs[above, 0] < row and runs[above, 2] < start):
+            above += 1
+        other = above
+        while runs[other, 0] < row and runs[other, 1] <= stop:
+            shared[run] += min(stop, runs[other, 2]) - max(start, runs[other, 1])
+            mine, theirs = _root(parent, run), _root(parent, other)
+            parent[max(mine, theirs)] = min(mine, theirs)
+            count -= mine != theirs
+            other += 1
+    owner = np.empty(len(runs), np.int32)
+    measures = np.zeros((count, 6), np.int64)
+    count = 0
+    for run in range(len(runs)):
+        row, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+        if parent[run] == run:
+            mark = count
+            measures[mark, 0], measures[mark, 2] = row, start
+            count += 1
+        else:
+            mark = owner[parent[run]]  # a parent always comes earlier
+        owner[run] = mark
+        measures[mark, 1] = row + 1
+        measures[mark, 2] = min(measures[mark, 2], start)
+        measures[mark, 3] = max(measures[mark, 3], stop)
+        measures[mark, 4] += stop - start
+        measures[mark, 5] += 2 * (1 + stop - start - shared[run])
+    return owner, measures
+
+
+@kernel
+def _paint(runs: Ints, mask: Mask, top: int, left: int) -> None:
+    for run in range(len(runs)):
+        mask[runs[run, 0] - top, runs[run, 1] - left : runs[run, 2] - left] = 1
+
+
+@kernel
+def _transpose(runs: Ints) -> Ints:
+    width = runs[:, 2].max()
+    place = np.zeros(width + 1, np.int64)
+    last = np.full(width, -2, np.int32)
+    for run in range(len(runs)):
+        row = runs[run, 0]
+        for column in range(runs[run, 1], runs[run, 2]):
+            place[column + 1] += last[column] != row - 1
+            last[column] = row
+    place = np.cumsum(place)
+    turned = np.empty((place[-1], 3), np.int32)
+    last[:] = -2
+    for run in range(len(runs)):
+        row = runs[run, 0]
+        for column in range(runs[run, 1], runs[run, 2]):
+            if last[column] != row - 1:
+                turned[place[column], 0], turned[place[column], 1] = column, row
+                place[column] += 1
+            turned[place[column] - 1, 2] = row + 1
+            last[column] = row
+    return turned
+
+
+@kernel
+def _cover(runs: Ints, cell: int, grid: Floats) -> None:
+    cell_of = np.arange(max(grid.shape) * cell) // cell
+    for run in range(len(runs)):
+        row, start, stop = cell_of[runs[run, 0]], runs[run, 1], runs[run, 2]
+        for column in range(cell_of[start], cell_of[stop - 1] + 1):
+            grid[row, column] += min(stop, (column + 1) * cell) - max(start, column * cell)
