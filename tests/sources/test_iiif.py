@@ -233,5 +233,6 @@ def test_real_manifests_parse(data, network):
             else httpx.Response(200, json=manifest3(image("p.jpg")))
         )
         listing = list_scans(["https://library.test/m"])
-        canvases = text.count('"Canvas"') + text.count('"sc:Canvas"')
-        assert len(listing.scans) == (2 if "collection" in file.name else canvases), file
+        document = json.loads(text)
+        expected = document.get("items") or document["sequences"][0]["canvases"]
+        assert len(listing.scans) == len(expected), file

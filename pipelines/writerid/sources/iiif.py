@@ -184,7 +184,7 @@ def _kind(resource: _Json) -> str:
 def _text(label: object) -> str:
     label = _first(label)
     if isinstance(label, dict):
-        return _text(label.get("@value") or list(label.values())) if label else ""
+        return _text(label.get("@value") or next(iter(label.values()))) if label else ""
     return str(label)
 
 

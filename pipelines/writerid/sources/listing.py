@@ -1,10 +1,12 @@
 """From what a user names to the scans that it stands for. No scan is read."""
 
 import fnmatch
+import gc
 import glob
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from writerid import storage
@@ -17,8 +19,9 @@ from writerid.sources.folders import (
     is_passed_over,
     natural_order,
 )
-from writerid.sources.scan import PUBLIC_ONLY, Scan, id_suffix, is_web, page_id, root_name, storable
-from writerid.sources.tables import TABLE_SUFFIXES, Reference, read_table, references
+from writerid.sources.rows import match_rows
+from writerid.sources.scan import Scan, is_web, page_id, root_name, storable
+from writerid.sources.tables import TABLE_SUFFIXES, read_table
 
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -49,6 +52,19 @@ class _Source:
     has_writers: bool = False
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Looking for cycles among a million new records would take a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def list_scans(
     sources: Sequence[str],
     *,
@@ -175,66 +191,8 @@ def _list_manifest(url: str, name: str | None) -> _Source:
 
 def _list_table(url: str, name: str, root: str) -> _Source:
     table = read_table(url, ["path"])
-    rows = list(references(table, url))
-    # A table in a bucket is someone else's word, and cannot name this machine's files.
-    allowed = "s3://" if url.startswith("s3://") else ("s3://", "/")
-    folders = folders_at({r.url.rpartition("/")[0] for r in rows if r.url.startswith(allowed)})
-    found: list[tuple[Reference, Scan]] = []
-    unmatched = []
-    for row in rows:
-        at, _, file = row.url.rpartition("/")
-        layout = None
-        if is_web(row.url):
-            address = row.url + (PUBLIC_ONLY if url.startswith("s3://") else "")
-            path, token, place = page_id(name, root, row.url), row.url, row.number
-        elif at in folders and (match := folders[at].find(file)):
-            address, token, layout = folders[at].describe(match)
-            path, place = page_id(name, root, address), folders[at].sequence.get(match, 0)
-        else:
-            cause = f"no file {row.written}" if row.written else "no path"
-            unmatched.append(f"{url}, row {row.number}: {cause}")
-            continue
-        scan = Scan(
-            id=path + id_suffix(row.frame, row.region),
-            url=address,
-            token=token,
-            source=name,
-            volume=row.columns.get("volume") or path.rpartition("/")[0],
-            sequence=place,
-            frame=row.frame,
-            region=row.region,
-            layout=layout,
-            columns={k: v for k, v in row.columns.items() if v and k not in ("volume", "sequence")},
-            placed=bool(row.columns.get("volume") or row.columns.get("sequence")),
-        )
-        found.append((row, scan))
-    named = {scan.url for _, scan in found}
-    left_out = [
-        page_id(name, root, folder.files[file].url)
-        for _, folder in sorted(folders.items())
-        for file in folder.sequence
-        if folder.files[file].url not in named
-    ]
-    scans = _merged(_sequenced(found))
-    return _Source(name, root, scans, True, unmatched, left_out, "writer" in table.header)
-
-
-def _sequenced(found: list[tuple[Reference, Scan]]) -> list[Scan]:
-    """The table's numbers. Failing those, the natural order of its foliation, or of the ids."""
-    volumes: dict[str, dict[str, str]] = defaultdict(dict)
-    for row, scan in found:
-        if scan.placed:
-            volumes[scan.volume][scan.id] = row.columns.get("sequence", "")
-    places: dict[str, int] = {}
-    for given in volumes.values():
-        numbers = {each: re.fullmatch(r"(\d{1,9})(?:\.0+)?", given[each]) for each in given}
-        known = {each: int(number[1]) for each, number in numbers.items() if number}
-        if len(known) < sum(map(bool, given.values())):
-            known = {}
-        rest = {f"{given[each] or '~'} {each}": each for each in given if each not in known}
-        ordered = enumerate(natural_order(rest), max(known.values(), default=0) + 1)
-        places |= known | {rest[key]: place for place, key in ordered}
-    return [replace(s, sequence=places[s.id]) if s.placed else s for _, s in found]
+    scans, unmatched, left_out = match_rows(table, url, name)
+    return _Source(name, root, _merged(scans), True, unmatched, left_out, "writer" in table.header)
 
 
 def _merged(scans: list[Scan]) -> list[Scan]:

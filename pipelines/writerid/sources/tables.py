@@ -10,6 +10,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import chardet
@@ -33,8 +34,7 @@ _LIKE_A_REGION = re.compile(r"\d\s*[,; ]\s*-?\d")
 _Lines = Iterable[tuple[int, list[str]]]
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """One row, under the number that an editor or a spreadsheet shows."""
 
     number: int
@@ -49,8 +49,7 @@ class Table:
     rows: list[Row]
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(NamedTuple):
     """A row that names a file, or a part of one."""
 
     number: int
@@ -107,7 +106,9 @@ def references(table: Table, url: str) -> Iterator[Reference]:
     """The rows of the table at this URL, with their paths resolved."""
     root = url.rpartition("/")[0]
     # A catalogue's "region" may well be Bavaria.
-    has_regions = any(_LIKE_A_REGION.search(row.cells.get("region", "")) for row in table.rows)
+    has_regions = "region" in table.header and any(
+        _LIKE_A_REGION.search(row.cells["region"]) for row in table.rows
+    )
     for row in table.rows:
         columns = dict(row.cells)
         written = path = columns.pop("path")
@@ -153,7 +154,7 @@ def _header(lines: _Lines, key: str) -> tuple[int, list[str]] | None:
 
 def _plain(cell: str) -> str:
     """Text without the differences that nobody can see, which would split one writer in two."""
-    if not (cell.isascii() and cell.isprintable()):
+    if not cell.isascii() or "\0" in cell:
         cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
     return "" if cell in _SPREADSHEET_ERRORS else cell.strip()
 
@@ -163,9 +164,9 @@ def _table(lines: _Lines, header: tuple[int, list[str]], url: str) -> Table:
     for name, count in Counter(names).items():
         if name and count > 1:
             raise WriteridError(f"{url}, row {start}: {count} columns are named {name!r}")
-    rows = []
+    rows, values = [], set(names) - {"", "path", "page"}
     for number, cells in lines:
-        cells = [cell.strip() for cell in cells]
+        cells = list(map(str.strip, cells))
         if number <= start or not any(cells):
             continue
         if any(cells[len(names) :]):
@@ -173,11 +174,10 @@ def _table(lines: _Lines, header: tuple[int, list[str]], url: str) -> Table:
                 f"{url}, row {number}: {len(cells)} cells under {len(names)} column names; "
                 "put quotes around a value that holds the delimiter"
             )
-        named = {
-            name: cell if name in ("path", "page") else _plain(cell)
-            for name, cell in itertools.zip_longest(names, cells, fillvalue="")
-            if name
-        }
+        named = dict(itertools.zip_longest(names, cells, fillvalue=""))
+        named.pop("", None)
+        for name in values:
+            named[name] = _plain(named[name])
         rows.append(Row(number, named))
     return Table([name for name in names if name], rows)
 
