@@ -21,5 +21,9 @@ class UnavailableError(WriteridError):
     """A file is out of reach for now. Nothing is recorded, so the next run tries again."""
 
 
+class UnreachableError(UnavailableError):
+    """A server does not answer, so its other files are not worth trying either."""
+
+
 class DamagedStoreError(WriteridError):
     """Something that the store's log refers to is missing or fails its checksum."""

@@ -1,8 +1,12 @@
 """Every setting that shapes what a store holds."""
 
-from typing import Literal
+import tomllib
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from writerid.errors import UsageError
 
 
 class Settings(BaseModel):
@@ -15,13 +19,44 @@ class Settings(BaseModel):
     clean: bool = True
     """Keep the handwriting alone: no borders, ruling, pictures or print."""
 
-    methods: tuple[str, ...] = ("embedding", "histograms")
-    seed: int = Field(0, ge=0)
+    methods: tuple[str, ...] = Field(default=("embedding", "histograms"), min_length=1)
+    """Every page is encoded by each. The first is the default for questions."""
+    seed: int = Field(default=0, ge=0)
     refit: bool = True
     """Fit again whenever the collection has outgrown its model."""
 
     rescale: bool = True
     """Bring the writing to one size before the thesis's features are taken."""
     windows: Literal["adaptive", "sliding", "regular"] = "adaptive"
-    window_size: int = Field(13, ge=3, le=51)
-    codebook_size: int = Field(100, ge=2, le=2000)
+    window_size: int = Field(default=13, ge=3, le=51)
+    codebook_size: int = Field(default=100, ge=2, le=2000)
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": Settings().model_dump(exclude={"kind"}),
+    "thesis": {
+        "binarizer": "otsu",
+        "clean": False,
+        "rescale": False,
+        "refit": False,
+        "methods": ("histograms",),
+    },
+}
+
+
+def revised(settings: Settings, changes: Mapping[str, Any], origin: str) -> Settings:
+    """These settings with some changes. An error names ``origin``, where the changes came from."""
+    try:
+        return Settings(**(settings.model_dump() | dict(changes)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        unknown = fault["type"] == "extra_forbidden"
+        cause = f"not one of {', '.join(Settings.model_fields)}" if unknown else fault["msg"]
+        raise UsageError(f"{origin}: {fault['loc'][0]}: {cause}") from None
+
+
+def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except ValueError as error:
+        raise UsageError(f"{origin}: not valid TOML ({error})") from None

@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
+from writerid.errors import UsageError
 from writerid.settings import Settings
-from writerid_core.arrays import Array, Floats
+from writerid_core.arrays import Array, Floats, Ints
 from writerid_core.blocks import Blocks
 from writerid_core.ink.page import Ink
 
@@ -15,6 +18,18 @@ Model = Mapping[str, Array]
 
 Encodings = Array | list[Array]
 """A matrix with a row for each page or, for a ragged method, an array for each page."""
+
+
+def joined(parts: Sequence[Encodings]) -> Encodings:
+    """Several batches of encodings as one."""
+    if isinstance(parts[0], list):
+        return [row for part in parts for row in part]
+    return np.concatenate(parts)
+
+
+def taken(encodings: Encodings, rows: Ints) -> Encodings:
+    """Some rows of a batch."""
+    return [encodings[row] for row in rows] if isinstance(encodings, list) else encodings[rows]
 
 
 class Measure(ABC):
@@ -63,4 +78,8 @@ class Method(ABC):
 
     def pool(self, encodings: Encodings) -> Encodings:
         """Several pages of one hand as a batch of one page."""
-        raise NotImplementedError
+        raise UsageError(f"--method {self.name} cannot take several pages as one")
+
+    def parts(self, model: Model) -> dict[str, slice]:
+        """The named features within an encoding, if it has any."""
+        return {}

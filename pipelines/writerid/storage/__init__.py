@@ -8,11 +8,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from writerid.errors import UsageError
+from writerid.errors import MissingError, UsageError
 from writerid.storage import disk
-from writerid.storage.entry import Entry
-
-__all__ = ["Entry", "absolute", "create", "delete", "glob", "info", "read", "walk", "write"]
+from writerid.storage.entry import Entry as Entry
 
 
 class _Backend(Protocol):
@@ -21,6 +19,7 @@ class _Backend(Protocol):
     def walk(self, url: str, recursive: bool, /) -> list[Entry]: ...
     def glob(self, pattern: str, /) -> list[Entry]: ...
     def write(self, files: Mapping[str, bytes], /) -> None: ...
+    def publish(self, path: str, url: str, /) -> None: ...
     def create(self, url: str, data: bytes, /) -> bool: ...
     def delete(self, urls: Iterable[str], /) -> None: ...
 
@@ -68,6 +67,20 @@ def glob(pattern: str) -> list[Entry]:
 def write(files: Mapping[str, bytes]) -> None:
     """Write files, all on disk or all in S3, durably."""
     _backend(next(iter(files), "")).write(files)
+
+
+def publish(path: str, url: str) -> None:
+    """Put a finished temporary file, of any size, in its place."""
+    _backend(url).publish(path, url)
+
+
+def exists(url: str) -> bool:
+    """Whether there is a file or folder here."""
+    try:
+        info(url)
+    except MissingError:
+        return False
+    return True
 
 
 def create(url: str, data: bytes) -> bool:

@@ -3,6 +3,7 @@
 import errno
 import glob as patterns
 import os
+import shutil
 import stat
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -71,6 +72,12 @@ def write(files: Mapping[str, bytes]) -> None:
             changed |= _write(Path(path), data)
     for folder in changed:
         _sync_folder(folder)
+
+
+def publish(temporary: str, path: str) -> None:
+    with _explained(path):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(temporary, path)
 
 
 def create(path: str, data: bytes) -> bool:

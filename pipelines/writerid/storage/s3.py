@@ -11,17 +11,13 @@ import tenacity
 from botocore import exceptions as boto
 from fsspec.exceptions import FSTimeoutError
 
-from writerid.errors import MissingError, UnavailableError, WriteridError
+from writerid.errors import MissingError, UnavailableError, UnreachableError, WriteridError
 from writerid.storage.entry import Entry
 
 R = TypeVar("R")
 
 _PATIENCE_SECONDS = 15
 _BAD_CREDENTIALS = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"}
-
-
-class _PassingError(UnavailableError):
-    """Worth another try at once."""
 
 
 class _TakenError(WriteridError):
@@ -38,9 +34,12 @@ def _filesystem(url: str) -> Any:
 @cache
 def _connect(profile: str | None, _environment: object) -> Any:
     named = {} if profile in (None, "anonymous") else {"profile": profile}
-    anonymous = profile == "anonymous" or not botocore.session.Session(**named).get_credentials()
+    session = botocore.session.Session(**named)
+    anonymous = profile == "anonymous" or not session.get_credentials()
     filesystem = s3fs.S3FileSystem(
         anon=anonymous,
+        # A profile's own endpoint comes before AWS_ENDPOINT_URL, which is for the other buckets.
+        endpoint_url=session.get_scoped_config().get("endpoint_url") if named else None,
         use_listings_cache=False,
         skip_instance_cache=True,
         config_kwargs={"retries": {"total_max_attempts": 1}},
@@ -51,7 +50,7 @@ def _connect(profile: str | None, _environment: object) -> Any:
 
 
 @tenacity.retry(
-    retry=tenacity.retry_if_exception_type(_PassingError),
+    retry=tenacity.retry_if_exception_type(UnreachableError),
     wait=tenacity.wait_exponential_jitter(0.2, max=4, jitter=0.2),
     stop=tenacity.stop_after_delay(_PATIENCE_SECONDS),
     reraise=True,
@@ -85,7 +84,7 @@ def _explain(url: str, error: BaseException) -> WriteridError:
         return UnavailableError(f"{url}: in cold storage; restore it and run again")
     if 400 <= status < 500 and status not in (408, 409, 429) and code != "RequestTimeout":
         return UnavailableError(f"{url}: refused ({error}); check the credentials and their rights")
-    return _PassingError(f"{url}: the S3 server cannot be reached ({error})")
+    return UnreachableError(f"{url}: the S3 server cannot be reached ({error})")
 
 
 def _entries(details: Iterable[Mapping[str, Any]]) -> list[Entry]:
@@ -106,7 +105,7 @@ def info(url: str) -> Entry | None:
         found = _entries([_call(url, lambda fs: fs.info(url))])
     except (MissingError, UnavailableError) as error:
         # The answer to HEAD has no body. A listing says whether the bucket or the keys are wrong.
-        if not isinstance(error, _PassingError):
+        if not isinstance(error, UnreachableError):
             bucket = url.split("/")[2]
             _call(url, lambda fs: fs.call_s3("list_objects_v2", Bucket=bucket, MaxKeys=1))
         raise
@@ -129,6 +128,10 @@ def glob(pattern: str) -> list[Entry]:
 def write(files: Mapping[str, bytes]) -> None:
     if files:
         _call(next(iter(files)), lambda fs: fs.pipe(dict(files)))
+
+
+def publish(path: str, url: str) -> None:
+    _call(url, lambda fs: fs.put_file(path, url))
 
 
 def create(url: str, data: bytes) -> bool:

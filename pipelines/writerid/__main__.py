@@ -1,0 +1,3 @@
+from writerid.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What `import writerid` offers. Each module adds one group of methods to `Collection`."""

@@ -1,0 +1,166 @@
+"""The nearest pages, writers or volumes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from writerid.api.queries import Query, Upload, pooled, resolve
+from writerid.api.session import Location, Session, flattened
+from writerid.errors import BadPageError, UsageError
+from writerid.methods.base import joined
+from writerid.sources.pages import FailedPage
+from writerid.sources.scan import Region, parse_region
+from writerid.stages.compare import Held, reranked
+from writerid.stages.corpus import Corpus, Where
+from writerid.stages.lookup import distances_to
+from writerid.stages.workers import Workers
+from writerid_core.arrays import Floats, Ints
+
+By = Literal["page", "writer", "volume"]
+
+_SHORTLIST = 200
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A page; in a search by writer or volume, the nearest of its pages."""
+
+    page: str
+    writer: str | None
+    volume: str
+    distance: float
+    copies: list[str] = field(default_factory=list)
+    """Other copies of the same scan, folded into this hit."""
+    same_scan: bool = False
+    """It is a copy of the query itself, and so no evidence about the hand."""
+
+
+@dataclass(frozen=True)
+class Result:
+    query: str
+    hits: list[Hit]
+    copies: list[str] = field(default_factory=list)
+    """For a query by page id, the copies of that page, which are not among the hits."""
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    method: str
+    by: str
+    results: list[Result]
+
+    @property
+    def hits(self) -> list[Hit]:
+        """The hits of the first query."""
+        return self.results[0].hits
+
+
+class Searching(Session):
+    def search(
+        self,
+        *queries: Location | Upload | Sequence[Location | Upload],
+        top: int = 10,
+        by: By = "page",
+        region: str | Region | None = None,
+        together: bool = False,
+        other_volumes: bool = False,
+        rerank: bool = False,
+        where: Where = None,
+        method: str | None = None,
+        features: str | None = None,
+        metric: str | None = None,
+    ) -> Found:
+        """The ``top`` nearest pages, writers or volumes for each image or page id.
+
+        ``region`` is x, y, width and height on the scan. ``together`` makes one query of several
+        pages by one hand. ``other_volumes`` leaves out the query's volume, and shows each other
+        volume once.
+        """
+        if top < 1 or by not in ("page", "writer", "volume") or not flattened(queries):
+            raise UsageError("give a query, --top from 1, and --by page, writer or volume")
+        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
+        if by == "writer" and not len(corpus := corpus[corpus.codes("writer") >= 0]):
+            raise UsageError("--by writer needs pages with a writer; give them with `label`")
+        box = parse_region(region) if isinstance(region, str) else region
+        asked = [each for what in flattened(queries) for each in resolve(corpus, what, box)]
+        usable = [each for each in asked if isinstance(each, Query)]
+        failed = [each for each in asked if isinstance(each, FailedPage)]
+        if not usable or (together and failed):
+            raise BadPageError(f"{failed[0].id}: {failed[0].reason}")
+        results = [
+            _answer(corpus, each, top, by, other_volumes, rerank)
+            if isinstance(each, Query)
+            else Result(each.id, [], error=each.reason)
+            for each in ([pooled(corpus, usable)] if together else asked)
+        ]
+        return Found(corpus.method.name, by, results)
+
+
+def _answer(
+    corpus: Corpus, query: Query, top: int, by: By, other_volumes: bool, rerank: bool
+) -> Result:
+    distances = distances_to(corpus, query.encoding)
+    if query.pages:
+        distances[np.isin(corpus.pages, query.pages)] = np.inf
+    # Copies of the query are as near as anything can be, so the shortlist holds them.
+    nearest = corpus[_nearest(corpus, distances, _SHORTLIST)]
+    copies = nearest.pages[query.copies_among(nearest)]
+    if query.pages:
+        distances[np.searchsorted(corpus.pages, copies)] = np.inf
+    if other_volumes:
+        volumes = corpus.snapshot.pages.codes("volume")[1]
+        distances[np.isin(volumes[corpus.pages], volumes[[*query.pages, *copies]])] = np.inf
+    if rerank:
+        distances = _reranked(corpus, query, distances, max(top, _SHORTLIST))
+
+    column = "volume" if by == "page" and other_volumes else by
+    places, folded = _best(corpus, distances, top, column)
+    found = corpus[places]
+    rows = zip(
+        found.ids, found.label("writer"), found.label("volume"), distances[places], strict=True
+    )
+    hits = [
+        Hit(id, writer or None, volume, float(distance), folded[i], bool(found.pages[i] in copies))
+        for i, (id, writer, volume, distance) in enumerate(rows)
+    ]
+    own_copies = corpus.snapshot.pages.column("id", copies).tolist() if query.pages else []
+    return Result(query.name, hits, own_copies)
+
+
+def _nearest(corpus: Corpus, distances: Floats, count: int) -> Ints:
+    """The places of the ``count`` least finite distances, and any tied with them, in order."""
+    farthest = np.partition(distances, count)[count] if count < len(distances) else np.inf
+    places = np.flatnonzero(distances <= min(farthest, np.finfo(np.float32).max))
+    places = places[np.argsort(corpus[places].ids, kind="stable")]
+    return places[np.argsort(distances[places], kind="stable")]
+
+
+def _best(corpus: Corpus, distances: Floats, top: int, column: str) -> tuple[Ints, list[list[str]]]:
+    """The nearest page of each of the ``top`` nearest groups, and the ids of its copies."""
+    count = 2 * top + _SHORTLIST
+    while True:
+        places = _nearest(corpus, distances, count)
+        shortlist = corpus[places]
+        scans = shortlist.copy_groups() if column == "page" else np.arange(len(places))
+        groups = scans if column == "page" else shortlist.label(column)
+        firsts = np.sort(np.unique(groups, return_index=True)[1])[:top]
+        if len(firsts) == top or count >= len(corpus):
+            ids = shortlist.ids
+            return places[firsts], [ids[scans == scans[first]][1:].tolist() for first in firsts]
+        count *= 8
+
+
+def _reranked(corpus: Corpus, query: Query, distances: Floats, count: int) -> Floats:
+    """New distances for a shortlist. Nothing beyond it is a hit."""
+    places = _nearest(corpus, distances, count)
+    revised = np.full_like(distances, np.inf)
+    if len(places):
+        # Copies would crowd true neighbours out of the graph, so each scan takes part once.
+        scans, scan_of = np.unique(corpus[places].copy_groups(), return_inverse=True)
+        vectors = Held(joined([query.encoding, corpus[places[scans]].vectors.read()]))
+        rows = corpus.measure.prepare(reranked(Workers.here(), corpus.measure, vectors).read())
+        revised[places] = corpus.measure.distances(rows[:1], rows[1:])[0][scan_of]
+    return revised

@@ -1,0 +1,39 @@
+"""What every part of a `Collection` works with."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from writerid import storage
+from writerid.stages.workers import Progress, Workers
+from writerid.store.store import Store
+
+Location = str | os.PathLike[str]
+
+
+class Session:
+    """A store, and where its computing is done."""
+
+    def __init__(
+        self,
+        store: Location,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.url = storage.absolute(store)
+        self.store = Store(self.url)
+        self._computing = (workers, scheduler, progress)
+        self._workers()  # refuses options that do not go together
+
+    def __repr__(self) -> str:
+        return f"writerid.open({self.url!r})"
+
+    def _workers(self) -> Workers:
+        return Workers(*self._computing)
+
+
+def flattened(arguments: Iterable[Any]) -> list[Any]:
+    """``f(a, b)`` and ``f([a, b])`` mean the same, and a path is text."""
+    items = (x for each in arguments for x in (each if isinstance(each, list | tuple) else [each]))
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]

@@ -1,0 +1,94 @@
+"""The application, the options that commands share, and how every command ends."""
+
+import json
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from writerid import __version__
+from writerid.errors import UsageError, WriteridError
+
+app = typer.Typer(
+    help="Finds who wrote a handwritten page, across a whole archive.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+Store = Annotated[
+    str, typer.Option(envvar="WRITERID_STORE", metavar="URL", help="A folder or an s3:// prefix.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Local processes.  [default: one for each core]")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Compute on this Dask scheduler instead.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=VALUE", help="Only these pages. Repeat it for more values or columns."
+    ),
+]
+Method = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="embedding or histograms.  [default: the store's first]"),
+]
+Features = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="Of histograms: f5, f1-f14, global,polygon, f5:2,f7:1."),
+]
+Metric = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of histograms: another distance than chi-square."),
+]
+Rerank = Annotated[bool, typer.Option("--rerank", help="Use the neighbours' neighbours too.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]
+
+
+def conditions(where: list[str] | None) -> dict[str, list[str]]:
+    """``--where`` as the API takes it."""
+    found: dict[str, list[str]] = {}
+    for condition in where or ():
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise UsageError(f"--where {condition}: write COLUMN=VALUE")
+        found.setdefault(column.strip(), []).append(value.strip())
+    return found
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"writerid {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but pages failed; 130 stopped."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="writerid")
+    except WriteridError as error:
+        from writerid.cli.terminal import complain
+
+        complain(str(error))
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}))
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,139 @@
+"""Commands that put a question to a store."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from writerid.cli.app import (
+    Features,
+    Json,
+    Method,
+    Metric,
+    Rerank,
+    Scheduler,
+    Store,
+    Where,
+    Workers,
+    app,
+    conditions,
+)
+from writerid.cli.terminal import opened, percent, say, show, some, table
+
+if TYPE_CHECKING:
+    from writerid.api.evaluating import Evaluation
+    from writerid.api.searching import Found, Hit
+
+_SCORES = {"top1": "Top-1", "top10": "Top-10", "map": "mAP", "eer": "EER"}
+_LEFT_OUT = {
+    "no_other_page": "queries with no other page by their writer",
+    "copies": "copies of other scans",
+    "unlabelled": "unlabelled pages",
+    "not_indexed": "labelled pages that are empty, failed or pending",
+}
+
+
+@app.command()
+def search(
+    queries: Annotated[list[str], Argument(metavar="QUERY...", help="Images or page ids.")],
+    store: Store,
+    top: Annotated[int, Option(metavar="K", help="How many hits.")] = 10,
+    by: Annotated[Literal["page", "writer", "volume"], Option(help="What a hit is.")] = "page",
+    region: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="Only this part of the scan.")
+    ] = None,
+    together: Annotated[bool, Option("--together", help="The queries are one hand.")] = False,
+    other_volumes: Annotated[
+        bool, Option("--other-volumes", help="None from the query's volume; one from each other.")
+    ] = False,
+    rerank: Rerank = False,
+    where: Where = None,
+    method: Method = None,
+    features: Features = None,
+    metric: Metric = None,
+    json: Json = False,
+) -> None:
+    """Find the nearest pages, writers or volumes."""
+    with opened(store) as collection:
+        found = collection.search(
+            queries,
+            top=top,
+            by=by,
+            region=region,
+            together=together,
+            other_volumes=other_volumes,
+            rerank=rerank,
+            where=conditions(where),
+            method=method,
+            features=features,
+            metric=metric,
+        )
+    show(found, json, _describe_hits)
+    if any(result.error for result in found.results):
+        raise typer.Exit(3)
+
+
+def _describe_hits(found: "Found") -> None:
+    def note(hit: "Hit") -> str:
+        copies = f"also as {', '.join(hit.copies)}" if hit.copies else ""
+        return "; ".join(filter(None, ["the query's own scan" * hit.same_scan, copies]))
+
+    for result in found.results:
+        if result.error or not result.hits:
+            say(f"{result.query}: {result.error or 'no other page to compare it with'}\n".strip())
+            continue
+        rows = [
+            (rank, hit.page, hit.writer, f"{hit.distance:.4f}", note(hit))
+            for rank, hit in enumerate(result.hits, 1)
+        ]
+        table(["#", "Page", "Writer", "Distance", ""], rows, title=result.query)
+        some("Copies of the query, left out", result.copies)
+
+
+@app.command()
+def evaluate(
+    store: Store,
+    protocol: Annotated[
+        Literal["leave-one-out", "split"], Option(help="A split follows the `role` column.")
+    ] = "leave-one-out",
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Also score each value apart.")] = None,
+    rerank: Rerank = False,
+    where: Where = None,
+    method: Method = None,
+    features: Features = None,
+    metric: Metric = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Score a method against the labels."""
+    with opened(store, workers, scheduler) as collection:
+        result = collection.evaluate(
+            protocol=protocol,
+            by=by,
+            rerank=rerank,
+            where=conditions(where),
+            method=method,
+            features=features,
+            metric=metric,
+        )
+    show(result, json, describe_evaluation)
+
+
+def describe_evaluation(result: "Evaluation") -> None:
+    rows = [
+        (name, percent(getattr(result, key)), " to ".join(map(percent, result.intervals[key])))
+        for key, name in _SCORES.items()
+    ]
+    rows += [(f"Hard Top-{k}", percent(v), "") for k, v in result.hard_top.items() if v is not None]
+    title = (
+        f"{result.method}{', reranked' if result.reranked else ''}, {result.protocol}: "
+        f"{result.queries:,} queries, {result.pages:,} pages, {result.writers:,} writers"
+    )
+    table(["Score", "Value", "95% interval"], rows, title)
+    if result.by:
+        keys = ("top1", "top10", "map")
+        groups = [(v, s["queries"], *(percent(s[k]) for k in keys)) for v, s in result.by.items()]
+        table(["", "Queries", *(_SCORES[key] for key in keys)], groups)
+    if left := [f"{n:,} {_LEFT_OUT[why]}" for why, n in result.left_out.items() if n]:
+        say(f"Left out: {'; '.join(left)}.")

@@ -1,0 +1,74 @@
+"""Commands that write results for other programs."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from writerid.cli.app import (
+    Features,
+    Json,
+    Method,
+    Metric,
+    Overwrite,
+    Scheduler,
+    Store,
+    Where,
+    Workers,
+    app,
+    conditions,
+)
+from writerid.cli.terminal import opened, say, show
+
+if TYPE_CHECKING:
+    from writerid.api.exporting import Written
+
+
+@app.command()
+def distances(
+    out: Annotated[str, Argument(help="The Zarr group to write.")],
+    store: Store,
+    top: Annotated[int | None, Option(metavar="K", help="Only each page's K nearest.")] = None,
+    full: Annotated[bool, Option("--full", help="The whole matrix, even above 2 GB.")] = False,
+    overwrite: Overwrite = False,
+    where: Where = None,
+    method: Method = None,
+    features: Features = None,
+    metric: Metric = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Write the all-pairs matrix, or each page's nearest pages, as Zarr."""
+    with opened(store, workers, scheduler) as collection:
+        result = collection.distances(
+            out,
+            top=top,
+            full=full,
+            overwrite=overwrite,
+            where=conditions(where),
+            method=method,
+            features=features,
+            metric=metric,
+        )
+    show(result, json, _describe)
+
+
+@app.command()
+def export(
+    out: Annotated[str, Argument(help="Ends in .zarr, .parquet or .csv.")],
+    store: Store,
+    vectors: Annotated[bool, Option(help="With the features, or only ids and labels.")] = True,
+    overwrite: Overwrite = False,
+    where: Where = None,
+    json: Json = False,
+) -> None:
+    """Write the indexed pages with their labels and features."""
+    with opened(store) as collection:
+        result = collection.export(
+            out, vectors=vectors, overwrite=overwrite, where=conditions(where)
+        )
+    show(result, json, _describe)
+
+
+def _describe(result: "Written") -> None:
+    say(f"Wrote {result.pages:,} pages to {result.out}.")

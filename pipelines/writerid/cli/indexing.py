@@ -1,0 +1,184 @@
+"""Commands that fill and change a store."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from writerid.cli.app import Json, Scheduler, Store, Workers, app
+from writerid.cli.asking import describe_evaluation
+from writerid.cli.terminal import opened, say, show, size, some, table
+from writerid.errors import UsageError
+
+if TYPE_CHECKING:
+    from writerid.api.indexing import Indexed
+    from writerid.api.labelling import Labelled
+
+
+@app.command()
+def demo(
+    out: Annotated[
+        str, Option(metavar="DIR", help="For the scans and the store.")
+    ] = "writerid-demo",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Invent a small synthetic archive, index it and evaluate it."""
+    from writerid.api.demo import invent_archive
+
+    with opened(f"{out}/store", workers, scheduler) as collection:
+        collection.index(invent_archive(f"{out}/scans"), moved=True)
+        result = collection.evaluate()
+    show(result, json, describe_evaluation)
+    if not json:
+        say("These pages are synthetic, and easier than real ones. Next, try:")
+        say(f"  writerid search {out}/scans/volume-1/leaf-1.jpg --store {out}/store")
+
+
+@app.command()
+def index(
+    store: Store,
+    sources: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="SOURCE...",
+            help="Files, folders, globs, s3:// prefixes, tables, IIIF manifests.",
+        ),
+    ] = None,
+    name: Annotated[
+        str | None, Option(help="What the page ids begin with.  [default: the folder's name]")
+    ] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Only such files or folders.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="No such files or folders.")
+    ] = None,
+    writer_from: Annotated[
+        str | None,
+        Option(metavar="RULE", help="'folder', or a regular expression on the file name."),
+    ] = None,
+    shared_labels: Annotated[
+        Literal["same", "different"] | None,
+        Option(help="Whether a label that two sources use is one person."),
+    ] = None,
+    moved: Annotated[bool, Option("--moved", help="A known source is now in this place.")] = False,
+    prune: Annotated[
+        bool, Option("--prune", help="Drop pages that their source no longer has.")
+    ] = False,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Read failed scans again.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be done.")] = False,
+    preset: Annotated[
+        Literal["default", "thesis"] | None, Option(help="A set of settings.")
+    ] = None,
+    settings: Annotated[str | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
+    set_: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="One setting, such as clean=false."),
+    ] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="NAME", help="The methods to keep; repeat it.")
+    ] = None,
+    binarizer: Annotated[str | None, Option(metavar="NAME", help="See `binarize`.")] = None,
+    model_from: Annotated[
+        str | None, Option(metavar="STORE", help="Borrow and pin another store's model.")
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Bring the store up to date with its scans and its settings."""
+    changes: dict[str, Any] = {}
+    for setting in set_ or ():
+        key, equals, changes[key.strip()] = setting.partition("=")
+        if not equals:
+            raise UsageError(f"--set {setting}: write NAME=VALUE")
+    changes |= {k: v for k, v in {"methods": method, "binarizer": binarizer}.items() if v}
+    with opened(store, workers, scheduler) as collection:
+        result = collection.index(
+            sources or [],
+            name=name,
+            include=include or (),
+            exclude=exclude or (),
+            writer_from=writer_from,
+            shared_labels=shared_labels,
+            moved=moved,
+            prune=prune,
+            retry_failed=retry_failed,
+            dry_run=dry_run,
+            preset=preset,
+            settings_file=settings,
+            model_from=model_from,
+            **changes,
+        )
+    finish_run(result, json)
+
+
+@app.command()
+def refit(
+    store: Store, workers: Workers = None, scheduler: Scheduler = None, json: Json = False
+) -> None:
+    """Fit the models again on today's pages, and encode them again from their ink."""
+    with opened(store, workers, scheduler) as collection:
+        result = collection.refit()
+    finish_run(result, json)
+
+
+def finish_run(result: "Indexed", json: bool) -> None:
+    show(result, json, _describe_run)
+    if result.failed:
+        raise typer.Exit(3)
+
+
+def _describe_run(run: "Indexed") -> None:
+    if outlook := run.forecast:
+        table(["Stage", "Pages"], [(stage, f"{n:,}") for stage, n in outlook.stages.items()])
+        say(
+            f"A run would take about {outlook.seconds:,.0f} s and add {size(outlook.bytes)}, "
+            f"going by {outlook.basis}. {run.unchanged:,} pages are unchanged."
+        )
+    else:
+        names = ("added", "updated", "unchanged", "empty", "failed", "pruned")
+        counts = [f"{getattr(run, name):,} {name}" for name in names if getattr(run, name)]
+        say(f"{', '.join(counts) or 'Done'} in {run.seconds['total']:,.1f} s.")
+    some("Failed", [f"{each['page']}: {each['reason']}" for each in run.failures])
+    some("Out of reach, left for the next run", [each["reason"] for each in run.deferred])
+    some("Rows that match no scan", run.unmatched_rows)
+    some("Scans without a row or a writer", run.unlabelled)
+    if run.vanished:
+        say(f"{run.vanished:,} pages are no longer at their source; --prune takes them out.")
+
+
+@app.command()
+def label(
+    labels: Annotated[str, Argument(metavar="TABLE", help="With a `path` or `page` column.")],
+    store: Store,
+    json: Json = False,
+) -> None:
+    """Set writers and other columns, without reading any scan."""
+
+    def describe(result: "Labelled") -> None:
+        say(
+            f"{result.matched:,} pages matched, {result.changed:,} changed; "
+            f"{result.unlisted:,} have no row."
+        )
+        some("Rows that match no page", result.unmatched_rows)
+
+    with opened(store) as collection:
+        show(collection.label(labels), json, describe)
+
+
+@app.command()
+def remove(
+    pages: Annotated[list[str], Argument(metavar="PAGE...", help="Page ids.")],
+    store: Store,
+    undo: Annotated[bool, Option("--undo", help="Let removed pages back in.")] = False,
+    json: Json = False,
+) -> None:
+    """Take pages out. Later runs do not bring them back."""
+    with opened(store) as collection:
+        result = collection.remove(pages, undo=undo)
+    show(result, json, lambda r: some("Let back in" if undo else "Removed", r.pages))

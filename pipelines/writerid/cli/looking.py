@@ -1,0 +1,33 @@
+"""Commands that show what becomes of one scan."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from writerid.cli.app import Json, app
+from writerid.cli.terminal import say, show
+
+Image = Annotated[str, Argument(help="A scan; add #2 for the second page of a file.")]
+Out = Annotated[str, Argument(help="The picture to write, such as out.png.")]
+Binarizer = Annotated[
+    str,
+    Option(metavar="NAME", help="default, otsu, niblack, sauvola, wolf, feng or two-stage."),
+]
+
+
+@app.command()
+def binarize(image: Image, out: Out, binarizer: Binarizer = "default", json: Json = False) -> None:
+    """Write a scan's binarization, black on white."""
+    from writerid.api import pictures
+
+    result = pictures.binarize(image, out, binarizer)
+    show(result, json, lambda r: say(f"Wrote {r.out}."))
+
+
+@app.command()
+def ink(image: Image, out: Out, binarizer: Binarizer = "default", json: Json = False) -> None:
+    """Draw what is kept as handwriting, and what is dropped, over a scan."""
+    from writerid.api import pictures
+
+    result = pictures.draw_ink(image, out, binarizer)
+    show(result, json, lambda r: say(f"Wrote {r.out}. {r.note}"))

@@ -1,0 +1,158 @@
+"""Results on stdout; progress and logs on stderr, as bars for a person or lines for a collector."""
+
+import json
+import logging
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import writerid
+
+if TYPE_CHECKING:
+    from writerid.api.collection import Collection
+
+R = TypeVar("R")
+
+log = logging.getLogger("writerid")
+
+_SECONDS_BETWEEN_LINES = 10
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Names and labels cannot start a new log line or steer the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+class _Lines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level, message = record.levelname.lower(), record.getMessage()
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
+        if os.environ.get("WRITERID_LOG") == "json":
+            line = json.dumps({"time": stamp, "level": level, "message": message})
+        elif sys.stderr.isatty():
+            line = printable(message if level == "info" else f"{level}: {message}")
+        else:
+            line = f"{stamp} {level}: {printable(message)}"
+        print(line, file=sys.stderr, flush=True)
+
+
+def _start_logging() -> None:
+    log.handlers, log.propagate = [_Lines()], False
+    log.setLevel(logging.INFO)
+
+
+def complain(message: str) -> None:
+    _start_logging()
+    log.error("%s", message)
+
+
+@contextmanager
+def _progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    from rich import console, progress
+
+    bars = progress.Progress(
+        progress.TextColumn("{task.description:18}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+    )
+    tasks = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            bars.start()
+            tasks[stage] = bars.add_task(stage, total=None)
+        bars.update(tasks[stage], completed=done, total=total or None)
+
+    try:
+        yield report
+    finally:
+        bars.stop()
+
+
+def _progress_lines() -> Callable[[str, int, int], None]:
+    started: dict[str, float] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if (done == total > 1) or now - started.setdefault(stage, now) > _SECONDS_BETWEEN_LINES:
+            started[stage] = now
+            log.info("%s: %d of %d", stage, done, total)
+
+    return report
+
+
+@contextmanager
+def opened(
+    store: str, workers: int | None = None, scheduler: str | None = None
+) -> Iterator["Collection"]:
+    """A collection that reports to this terminal."""
+    _start_logging()
+    with ExitStack() as stack:
+        bars = sys.stderr.isatty() and os.environ.get("WRITERID_LOG") != "json"
+        progress = stack.enter_context(_progress_bars()) if bars else _progress_lines()
+        try:
+            yield writerid.open(store, workers=workers, scheduler=scheduler, progress=progress)
+        except KeyboardInterrupt:
+            log.warning("stopped; what was committed stays, and the next run goes on from there")
+            raise
+
+
+def show(result: R, as_json: bool, describe: Callable[[R], object]) -> None:
+    if as_json:
+        fields: Any = result
+        print(json.dumps(fields if isinstance(result, dict) else asdict(fields)))
+    else:
+        describe(result)
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None
+) -> None:
+    from rich import box, console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_header=any(header), show_edge=False, pad_edge=False)
+    for name in header:
+        grid.add_column(Text(printable(name)), overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable("" if cell is None else cell)) for cell in row))
+    if title:
+        say(title)
+    # In a pipe, ids stay on one line.
+    console.Console(width=None if sys.stdout.isatty() else 1000).print(grid)
+    print()
+
+
+def some(title: str, lines: Sequence[str], most: int = 10) -> None:
+    """The start of a list that may be very long."""
+    if lines:
+        say(f"{title} ({len(lines):,}):")
+        for line in lines[:most]:
+            say(f"  {line}")
+        if len(lines) > most:
+            say("  … --json has them all")
+
+
+def percent(rate: float | None) -> str:
+    return "" if rate is None else f"{100 * rate:.2f}%"
+
+
+def size(count: float) -> str:
+    from rich.filesize import decimal
+
+    return decimal(int(count))

@@ -1,0 +1,1 @@
+"""Each method, declared once: how to fit, encode and compare a block."""

@@ -1,0 +1,1 @@
+"""The only code that builds Dask graphs. Dask is imported when a cluster is first needed."""

@@ -1,0 +1,231 @@
+"""Everything that speaks to `dask.distributed`."""
+
+import ctypes
+import importlib.metadata
+import itertools
+import logging
+import platform
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import cv2
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed.comm.core import CommClosedError
+from threadpoolctl import threadpool_limits
+
+from writerid import __version__
+from writerid.errors import WriteridError
+from writerid.stages.workers import Crash
+from writerid_core.blocks import Blocks
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+log = logging.getLogger("writerid")
+
+_CONNECT_SECONDS = 10
+_LOCAL_CONFIG = {
+    # Above its pause mark, a worker whose memory is not Dask's to spill would wait for ever.
+    "distributed.worker.memory.pause": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.allowed-failures": 1,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+}
+
+
+def active_client() -> Client | None:
+    try:
+        client: Client = Client.current()
+    except ValueError:
+        return None
+    return client
+
+
+@contextmanager
+def connect(count: int | None, scheduler: str | None) -> Iterator["Cluster"]:
+    """The scheduler if one is named; else the active client; else processes on this machine."""
+    with ExitStack() as stack:
+        # A model of some tens of megabytes is sent once, and on purpose.
+        stack.enter_context(
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"})
+        )
+        if scheduler:
+            client = stack.enter_context(_dial(scheduler))
+        elif count or not (client := active_client()):
+            client = stack.enter_context(_start_here(count or CPU_COUNT))
+        try:
+            _check_workers(client)
+            yield Cluster(client)
+        except (CancelledError, CommClosedError) as error:
+            raise WriteridError("lost the scheduler; run again to go on from here") from error
+        except KilledWorker as error:
+            raise WriteridError(
+                "workers keep dying, perhaps for lack of memory; give each more, and run again"
+            ) from error
+
+
+def _dial(address: str) -> Client:
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise WriteridError(f"{address}: cannot reach a Dask scheduler there ({error})") from error
+
+
+@contextmanager
+def _start_here(count: int) -> Iterator[Client]:
+    with (
+        dask.config.set(_LOCAL_CONFIG),
+        _main_module_hidden(),
+        LocalCluster(
+            n_workers=count,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            protocol="tcp://",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new process runs its parent's script again, unless the script has a ``__main__`` guard.
+
+    Users should not need one, and their functions reach the workers by value anyway.
+    """
+    main = vars(sys.modules["__main__"])
+    hidden: dict[str, Any] = {name: main[name] for name in ("__file__", "__spec__") if name in main}
+    main.update(dict.fromkeys(hidden))
+    try:
+        yield
+    finally:
+        main.update(hidden)
+
+
+def _check_workers(client: Client) -> None:
+    versions = client.run(importlib.metadata.version, "writerid", on_error="return")
+    for address, version in versions.items():
+        _require_version(address, version if isinstance(version, str) else "none", __version__)
+    if not versions:
+        log.warning("waiting for the first worker to join the scheduler")
+
+
+def _require_version(worker: str, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise WriteridError(f"{worker} has writerid version {found}, but this is {wanted}")
+
+
+@cache
+def _prepare_process() -> None:
+    """One thread a task: Dask does the parallelism, and sums must not depend on the core count."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    if platform.libc_ver()[0] == "glibc":
+        # Dask's nanny has freed memory returned at once, which makes image loops 2.5× slower.
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 128 * 2**20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
+
+
+@dataclass(frozen=True)
+class _Sealed:
+    """Keeps Dask from searching a value for tasks and keys."""
+
+    _value: Any
+
+    def open(self) -> Any:
+        return self._value
+
+
+def _apply(job: tuple[Callable[..., R], tuple[Any, ...], str], item: Any) -> R:
+    function, args, version = job
+    _require_version("a worker", __version__, version)  # it may have joined after the check
+    _prepare_process()
+    return function(item.open() if isinstance(item, _Sealed) else item, *args)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Client
+
+    def slots(self) -> int:
+        """How many tasks can run at once, now."""
+        return max(1, sum(self.client.nthreads().values()))
+
+    def place(self, value: Any) -> Future[Any]:
+        """Unlike scattered data, a task's result is made again if its worker is lost."""
+        future: Future[Any] = self.client.submit(_Sealed(value).open, pure=False)
+        return future
+
+    def job(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Future[Any]:
+        return self.place((function, args, __version__))
+
+    def stream(
+        self, function: Callable[..., R], items: Sequence[T], args: tuple[Any, ...], survive: bool
+    ) -> Iterator[list[tuple[T, Any]]]:
+        """Waves of finished items, from a bounded window of tasks.
+
+        With ``survive``, an item that was blamed for a worker's death has a `Crash` as its result.
+        """
+        job, waiting = self.job(function, args), iter(items)
+        running: dict[Future[Any], T] = {}
+        finishing = as_completed(loop=self.client.loop)
+
+        def top_up() -> None:
+            for item in itertools.islice(waiting, max(0, 2 * self.slots() + 1 - len(running))):
+                future = self.client.submit(_apply, job, _Sealed(item), pure=False)
+                running[future] = item
+                finishing.add(future)
+
+        def result(future: Future[Any]) -> Any:
+            try:
+                return future.result()
+            except KilledWorker:
+                if survive:
+                    return Crash()
+                raise
+
+        top_up()
+        for futures in finishing.batches():
+            wave = [(running.pop(future), result(future)) for future in futures]
+            top_up()
+            yield wave
+
+    def blocks(self, items: Sequence[T]) -> Blocks[T]:
+        return _DaskBlocks(self, [_Sealed(item) for item in items])
+
+
+@dataclass(frozen=True)
+class _DaskBlocks(Generic[T]):
+    cluster: Cluster
+    blocks: Sequence[Any]
+
+    def map(self, function: Callable[..., R], *args: Any) -> Blocks[R]:
+        return _DaskBlocks(self.cluster, self._submit(function, args))
+
+    def gather(self, function: Callable[..., R], *args: Any) -> list[R]:
+        return list(self.cluster.client.gather(self._submit(function, args)))
+
+    def _submit(self, function: Callable[..., Any], args: tuple[Any, ...]) -> list[Future[Any]]:
+        jobs = [self.cluster.job(function, args)] * len(self.blocks)
+        return self.cluster.client.map(_apply, jobs, self.blocks, pure=False)
+
+    def together(self, function: Callable[..., R], *args: Any) -> R:
+        job = self.cluster.job(_with_all, (function, *args))
+        result: R = self.cluster.client.submit(_apply, job, list(self.blocks), pure=False).result()
+        return result
+
+
+def _with_all(blocks: list[Any], function: Callable[..., R], *args: Any) -> R:
+    return function([b.open() if isinstance(b, _Sealed) else b for b in blocks], *args)

@@ -1,0 +1,100 @@
+"""A layer as one table, read lazily."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from writerid.store.schema import columns_of
+from writerid.store.segments import Pieces, Segment, Values, readers
+from writerid_core.arrays import Array, Ints
+
+T = TypeVar("T")
+
+
+class Layer:
+    """Rows are numbered through all the segments in order, outdated rows included."""
+
+    def __init__(self, root: str, name: str, segments: Sequence[Segment]) -> None:
+        self.root, self.name, self.segments = root, name, tuple(segments)
+        self._starts = np.cumsum([0, *(segment.rows for segment in segments)])
+        self._columns: dict[str, Array] = {}
+        self._last: tuple[Hashable, Any] | None = None
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def column(self, name: str) -> Array:
+        """All of a column that is not ragged. It stays in memory."""
+        if name not in self._columns:
+            self._columns[name] = self._read(name)
+        return self._columns[name]
+
+    def _read(self, name: str) -> Array:
+        if not self.segments:
+            return np.empty(0, columns_of(self.name)[name].dtype)
+        first = self.segments[0].read(self.root, name)
+        if len(self.segments) == 1:
+            return first
+        whole = np.empty((len(self), *first.shape[1:]), first.dtype)
+        whole[: len(first)] = first
+
+        def fill(i: int) -> None:
+            whole[self._starts[i] : self._starts[i + 1]] = self.segments[i].read(self.root, name)
+
+        list(readers.map(fill, range(1, len(self.segments))))
+        return whole
+
+    def values(self, name: str) -> Values:
+        """All of a column, ragged or not."""
+        if self.segments[0].is_ragged(name):
+            return self.locate(name, np.arange(len(self))).read()
+        return self.column(name)
+
+    def keep_last(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Derive something large from this layer, and keep it until another key is asked for."""
+        last = self._last
+        if last is None or last[0] != key:
+            last = self._last = key, make()
+        kept: T = last[1]
+        return kept
+
+    @cached_property
+    def _index(self) -> tuple[Array, Ints]:
+        keys, from_end = np.unique(self.column("key")[::-1], return_index=True)
+        return keys, len(self) - 1 - from_end
+
+    @cached_property
+    def current(self) -> Ints:
+        """The rows that no later row replaces."""
+        return np.sort(self._index[1])
+
+    def find(self, keys: Array) -> Ints:
+        """The current row of each key, or -1."""
+        known, rows = self._index
+        found = np.full(len(keys), -1)
+        if len(known):
+            order = np.argsort(keys)  # in order, the look-ups stay in the cache
+            at = np.searchsorted(known, keys[order]).clip(max=len(known) - 1)
+            found[order] = np.where(known[at] == keys[order], rows[at], -1)
+        return found
+
+    def lookup(self, name: str, keys: Array) -> Array:
+        """Each key's value; zero or empty text where it has none."""
+        column, rows = self.column(name), self.find(keys)
+        values = np.zeros((len(keys), *column.shape[1:]), column.dtype)
+        values[rows >= 0] = column[rows[rows >= 0]]
+        return values
+
+    def locate(self, name: str, rows: Ints) -> Pieces:
+        """Where these rows of a column lie, without reading them."""
+        which = np.searchsorted(self._starts, rows, side="right") - 1
+        ragged = any(segment.is_ragged(name) for segment in self.segments[:1])
+        if ragged:
+            edges = np.concatenate([[0], np.cumsum(self.column(f"{name}_count"))])
+            start, stop, base = edges[rows], edges[rows + 1], edges[self._starts[which]]
+        else:
+            start, stop, base = rows, rows + 1, self._starts[which]
+        urls = [segment.url(self.root, name) for segment in self.segments]
+        return Pieces(urls, np.column_stack([which, start - base, stop - base]), ragged)

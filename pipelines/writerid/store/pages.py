@@ -1,0 +1,125 @@
+"""The page index: every page that a store holds, with its labels."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from writerid.errors import UsageError, WriteridError
+from writerid.store.schema import LAYERS, TEXT, Outcome, page_keys
+from writerid_core.arrays import Array, Flags, Ints
+
+if TYPE_CHECKING:
+    from writerid.store.snapshot import Snapshot
+
+STATUSES = ("indexed", "empty", "failed", "pending")
+"""A page is pending from when its scan is read until every method has encoded it."""
+
+
+class Pages:
+    """Pages are numbered from 0 within one snapshot. Arrays have a value for each, read lazily."""
+
+    def __init__(self, snapshot: "Snapshot") -> None:
+        self._snapshot = snapshot
+        self._layer = layer = snapshot.layer("pages")
+        rows = layer.current
+        removed = snapshot.layer("removed").lookup("removed", layer.column("key")[rows])
+        self.rows = rows[(layer.column("outcome")[rows] != Outcome.GONE) & ~removed]
+        """Each page's row in the layer `pages`."""
+        self._codes: dict[str, tuple[Array, Ints]] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, name: str, pages: Ints | Flags | slice = slice(None)) -> Array:
+        """A column of the layer `pages`."""
+        values: Array = self._layer.column(name)[self.rows[pages]]
+        return values
+
+    def ink(self, name: str, pages: Ints | slice = slice(None)) -> Array:
+        """A column of the published ink layer."""
+        return self._snapshot.ink.lookup(name, self.column("content", pages))
+
+    def find(self, ids: Sequence[str]) -> Ints:
+        """Each id's number, or -1."""
+        rows = self._layer.find(page_keys(ids))
+        numbers = np.searchsorted(self.rows, rows)
+        held = numbers < len(self)
+        held[held] = self.rows[numbers[held]] == rows[held]
+        return np.where(held, numbers, -1)
+
+    def require(self, ids: Sequence[str]) -> Ints:
+        numbers = self.find(ids)
+        if (numbers < 0).any():
+            raise WriteridError(
+                f"{ids[int(numbers.argmin())]}: no such page in {self._snapshot.root}"
+            )
+        return numbers
+
+    @cached_property
+    def label_columns(self) -> list[str]:
+        """`writer`, `volume`, `sequence`, then the user's own columns."""
+        layers = sorted(name for name in self._snapshot.state.layers if name.startswith("labels/"))
+        own = (name.removeprefix("labels/") for name in layers)
+        return list(dict.fromkeys(["writer", "volume", "sequence", *own]))
+
+    def label(self, column: str, pages: Ints | slice = slice(None)) -> Array:
+        """A label column as text, empty where a page has no value."""
+        named = [name for name in self.label_columns if name.casefold() == column.casefold()]
+        if not named:
+            raise UsageError(f"no column '{column}'; there are: {', '.join(self.label_columns)}")
+        return self._snapshot.layer(f"labels/{named[0]}").lookup("value", self.column("key", pages))
+
+    def codes(self, column: str) -> tuple[Array, Ints]:
+        """A label column's distinct values in order, and each page's place among them, or -1."""
+        if column not in self._codes:
+            values = self.label(column).tolist()
+            names = sorted(set(values) - {""})
+            places = {name: place for place, name in enumerate(names)} | {"": -1}
+            codes = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+            self._codes[column] = np.array(names, TEXT), codes
+        return self._codes[column]
+
+    def matching(self, where: Mapping[str, str | Sequence[str]] | None) -> Flags:
+        """The pages that have, in every column named, one of the values given for it."""
+        chosen = np.ones(len(self), bool)
+        for column, wanted in (where or {}).items():
+            values = wanted if isinstance(wanted, list | tuple) else [wanted]
+            names, codes = self.codes(column)
+            chosen &= np.isin(np.append(names, ""), np.array(list(map(str, values)), TEXT))[codes]
+        return chosen
+
+    @cached_property
+    def was_read(self) -> Flags:
+        return np.asarray(self.column("outcome") == Outcome.READ)
+
+    @cached_property
+    def status(self) -> Ints:
+        """Each page's place in `STATUSES`."""
+        generations = self._snapshot.generations.values()
+        content = self.column("content")
+        encoded = [self._snapshot.layer(g.vectors).find(content) >= 0 for g in generations]
+        status = np.where(np.all(encoded, axis=0) & bool(encoded), 0, np.full(len(self), 3))
+        status[self.ink("reason") != ""] = 1
+        status[~self.was_read] = 2
+        return status
+
+    def reasons(self, pages: Ints) -> Array:
+        """Why each of these pages failed or is empty."""
+        return np.where(
+            self.was_read[pages], self.ink("reason", pages), self.column("reason", pages)
+        )
+
+    def rewritten(self, pages: Ints, outcome: Outcome, reason: str = "") -> list[dict[str, Any]]:
+        """These pages' rows with another outcome, to be written again."""
+        columns = {
+            name: self.column(name, pages).tolist() for name in LAYERS["pages"] if len(pages)
+        }
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return [row | {"outcome": outcome, "reason": reason} for row in rows]
+
+    def by_id(self, pages: Ints) -> Ints:
+        """These pages in the one order that does not depend on how the store was filled."""
+        ids = self.column("id", pages).tolist()
+        return pages[sorted(range(len(ids)), key=ids.__getitem__)]

@@ -1,0 +1,109 @@
+"""Every array that a store holds, declared once.
+
+A layer is a table whose rows have a 64-bit `key`. Its rows lie in segments, and of two rows with
+one key the later counts.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from writerid_core.arrays import Array
+
+FORMAT = 1
+TEXT = np.dtypes.StringDType()
+
+
+@dataclass(frozen=True)
+class Column:
+    dtype: DTypeLike | None
+    """None where the method chooses."""
+    meaning: str
+
+
+class Outcome(IntEnum):
+    """What became of a page when its scan was last read."""
+
+    READ = 0
+    FAILED = 1
+    GONE = 2
+
+
+_BY_PAGE = Column(np.uint64, "Hash of the page's id")
+_BY_CONTENT = Column(np.uint64, "The page's `content`")
+
+LAYERS: dict[str, dict[str, Column]] = {
+    "pages": {
+        "key": _BY_PAGE,
+        "id": Column(TEXT, "name/relative/path[#frame][@region]"),
+        "scan": Column(TEXT, "Id of the listed file or table row that the page came from"),
+        "url": Column(TEXT, "Where the scan is"),
+        "layout": Column(TEXT, "Where its ALTO or PAGE file is, if it has one"),
+        "token": Column(TEXT, "Changes when either file does"),
+        "frame": Column(np.int32, "Counted from 1; 0 in a file of one page"),
+        "region": Column(np.int32, "x, y, width, height on the scan; zeros for all of it"),
+        "sha256": Column(np.uint8, "Digest of the scan's file"),
+        "content": Column(np.uint64, "Hash of the file, frame, region and layout"),
+        "outcome": Column(np.uint8, "0 read, 1 failed, 2 no longer at its source"),
+        "reason": Column(TEXT, "Why it failed"),
+    },
+    "removed": {
+        "key": _BY_PAGE,
+        "removed": Column(np.bool_, "Taken out by hand"),
+    },
+    "labels": {
+        "key": _BY_PAGE,
+        "value": Column(TEXT, "The page's value in this column"),
+        "listed": Column(TEXT, "What its source last said; only a change of this replaces `value`"),
+    },
+    "ink": {
+        "key": _BY_CONTENT,
+        "bits": Column(np.uint8, "The mask, row by row, 8 pixels a byte, compressed by Zstandard"),
+        "shape": Column(np.int32, "Rows and columns of the mask"),
+        "scale": Column(np.float64, "Size of the writing, relative to the standard"),
+        "to_scan": Column(np.float64, "2×3 matrix from the mask's (row, column, 1) to the scan's"),
+        "scan_shape": Column(np.int32, "Rows and columns of the scan, or of its region"),
+        "fingerprint": Column(np.uint8, "Recognises copies of one scan"),
+        "amount": Column(np.float32, "Length of the strokes' outlines at the standard size"),
+        "text": Column(TEXT, "What a word says"),
+        "reason": Column(TEXT, "Why the page has no handwriting"),
+    },
+    "vectors": {
+        "key": _BY_CONTENT,
+        "encoding": Column(None, "The page as its generation's method describes it"),
+    },
+}
+
+
+DERIVED = ("ink", "generation", "model", "vectors")
+"""Layers and facts named ``kind/id`` that go when their ink or generation is superseded."""
+
+
+def columns_of(layer: str) -> dict[str, Column]:
+    """A layer's name is its kind, then perhaps a slash and which one: ``labels/writer``."""
+    return LAYERS[layer.partition("/")[0]]
+
+
+def key_of(data: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little")
+
+
+def page_keys(ids: Iterable[str]) -> Array:
+    return np.fromiter((key_of(id.encode(errors="surrogatepass")) for id in ids), np.uint64)
+
+
+# Python keeps the bytes of a file name that are not UTF-8 as surrogates, which cannot be stored.
+_TO_PRIVATE_USE = {0xDC00 + byte: 0x10FE00 + byte for byte in range(128, 256)}
+_FROM_PRIVATE_USE = {stored: surrogate for surrogate, stored in _TO_PRIVATE_USE.items()}
+
+
+def to_stored(url: str) -> str:
+    return url if url.isascii() else url.translate(_TO_PRIVATE_USE)
+
+
+def from_stored(url: str) -> str:
+    return url if url.isascii() else url.translate(_FROM_PRIVATE_USE)

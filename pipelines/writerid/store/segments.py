@@ -1,0 +1,141 @@
+"""Segments: Zarr groups that never change once written."""
+
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+
+from writerid import storage
+from writerid.errors import WriteridError
+from writerid.store.schema import columns_of
+from writerid.store.zarr_io import Draft, reading
+from writerid_core.arrays import Array, Ints
+
+MARKER = "writerid.json"
+
+Values = Array | list[Array]
+"""A column: an array with a row for each key or, if ragged, an array for each."""
+
+readers = ThreadPoolExecutor(16, thread_name_prefix="writerid-store")
+"""Reading many segments is mostly waiting."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str
+    rows: int
+    size: int
+    written: float
+    arrays: tuple[str, ...]
+
+    def url(self, root: str, array: str) -> str:
+        return f"{root}/segments/{self.name}/{array}"
+
+    def read(self, root: str, array: str) -> Array:
+        with reading(self.url(root, array)) as stored:
+            return np.asarray(stored[...])
+
+    def is_ragged(self, column: str) -> bool:
+        """A ragged column is stored end to end, beside the length of each row."""
+        return f"{column}_count" in self.arrays
+
+    def verify(self, root: str) -> None:
+        """Read every chunk, which checks its checksum."""
+        for array in self.arrays:
+            self.read(root, array)
+
+
+def write_rows(root: str, layer: str, columns: Mapping[str, Any]) -> Segment:
+    """Write rows of a layer. A column that is a list of arrays is ragged."""
+    draft = Draft({"layer": layer})
+    for name, column in columns_of(layer).items():
+        values, first = columns[name], "row"
+        if isinstance(values, list) and isinstance(values[0], np.ndarray):
+            counts = np.array([len(row) for row in values])
+            draft.add(f"{name}_count", counts, ["row"], f"Length of each row of `{name}`")
+            values, first = np.concatenate(values), name + "_0"
+        data = np.asarray(values, column.dtype)
+        others = [f"{name}_{axis}" for axis in range(1, data.ndim)]
+        draft.add(name, data, [first, *others], column.meaning)
+    return _write(root, draft, len(columns["key"]))
+
+
+def as_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [row[name] for row in rows] for name in ("key", *(rows[0] if rows else ()))}
+
+
+def write_arrays(root: str, layer: str, arrays: Mapping[str, Array]) -> Segment:
+    """Write arrays that are not rows of a table: a model."""
+    draft = Draft({"layer": layer})
+    for name, data in arrays.items():
+        draft.add(name, np.asarray(data))
+    return _write(root, draft, rows=0)
+
+
+def _write(root: str, draft: Draft, rows: int) -> Segment:
+    require_store(root)
+    name = uuid.uuid4().hex
+    size = draft.write(f"{root}/segments/{name}")
+    return Segment(name, rows, size, time.time(), tuple(draft.arrays))
+
+
+@cache
+def require_store(root: str) -> None:
+    """A worker that does not see the store must not make a folder of its own at that path."""
+    if not storage.exists(f"{root}/{MARKER}"):
+        raise WriteridError(
+            f"{root}: a worker cannot see this store; workers need the same paths and S3 settings"
+        )
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Where some rows of one column lie. It pickles small, so that a worker can fetch them."""
+
+    urls: Sequence[str]
+    spans: Ints
+    """For each row: which URL, and its start and stop there."""
+    ragged: bool
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, rows: Ints | slice) -> Self:
+        spans = self.spans[rows].copy()
+        used, spans[:, 0] = np.unique(spans[:, 0], return_inverse=True)
+        return type(self)([self.urls[i] for i in used], spans, self.ragged)
+
+    def read(self) -> Values:
+        """The rows, of which there must be one at least. Only the chunks they touch are read."""
+        found: Any = [None] * len(self) if self.ragged else None
+        for runs in readers.map(self._read_runs, range(len(self.urls))):
+            for rows, values in runs:
+                if self.ragged:
+                    for row, value in zip(rows, values, strict=True):
+                        found[row] = value
+                else:
+                    if found is None:
+                        found = np.empty((len(self), *values.shape[1:]), values.dtype)
+                    found[rows] = values
+        return found  # type: ignore[no-any-return]
+
+    def _read_runs(self, which: int) -> list[tuple[Ints, Any]]:
+        rows = np.flatnonzero(self.spans[:, 0] == which)
+        if not len(rows):
+            return []
+        rows = rows[np.argsort(self.spans[rows, 1], kind="stable")]
+        runs: list[tuple[Ints, Any]] = []
+        with reading(self.urls[which]) as array:
+            gaps = self.spans[rows[1:], 1] - self.spans[rows[:-1], 2]
+            for run in np.split(rows, np.flatnonzero(gaps > array.chunks[0]) + 1):
+                start = self.spans[run[0], 1]
+                spans = self.spans[run, 1:] - start
+                data = np.asarray(array[start : start + spans[:, 1].max()])
+                values = [data[a:b].copy() for a, b in spans] if self.ragged else data[spans[:, 0]]
+                runs.append((run, values))
+        return runs

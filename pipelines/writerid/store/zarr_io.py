@@ -1,0 +1,124 @@
+"""Zarr v3 arrays over `writerid.storage`, checksummed, with no chunk left to chance."""
+
+import asyncio
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import zarr
+from numpy.typing import DTypeLike
+from zarr.abc.store import ByteRequest
+from zarr.codecs import Crc32cCodec, ZstdCodec
+from zarr.core.buffer import Buffer, BufferPrototype, default_buffer_prototype
+from zarr.errors import ZarrUserWarning
+from zarr.storage import MemoryStore
+
+from writerid import storage
+from writerid.errors import DamagedStoreError, MissingError, WriteridError
+from writerid_core.arrays import Array
+
+ZarrArray = zarr.Array[Any]
+
+_CHUNK_BYTES = 2**20
+
+
+class _Files(MemoryStore):
+    """Zarr would read a missing chunk as zeros. Here it is an error, since all are written."""
+
+    def __init__(self, url: str, missing_ok: bool) -> None:
+        super().__init__()
+        self._url, self._missing_ok = url, missing_ok
+
+    async def get(
+        self,
+        key: str,
+        prototype: BufferPrototype | None = None,
+        byte_range: ByteRequest | None = None,
+    ) -> Buffer | None:
+        try:
+            data = await asyncio.to_thread(storage.read, f"{self._url}/{key}")
+        except MissingError:
+            if self._missing_ok and key != "zarr.json":
+                return None
+            raise
+        return (prototype or default_buffer_prototype()).buffer.from_bytes(data)
+
+    async def set(self, key: str, value: Buffer, byte_range: tuple[int, int] | None = None) -> None:
+        await asyncio.to_thread(storage.write, {f"{self._url}/{key}": value.to_bytes()})
+
+
+def open_array(url: str) -> ZarrArray:
+    """A declared array, to be filled."""
+    return zarr.Array.open(_Files(url, missing_ok=True)).with_config({"write_empty_chunks": True})
+
+
+@contextmanager
+def reading(url: str) -> Iterator[ZarrArray]:
+    """An array of a store, where any failure to decode is damage."""
+    try:
+        yield zarr.Array.open(_Files(url, missing_ok=False))
+    except Exception as error:
+        if isinstance(error, WriteridError) and not isinstance(error, MissingError):
+            raise
+        raise DamagedStoreError(
+            f"{url} is damaged ({error}); `writerid check --repair` and `index` rebuild it"
+        ) from error
+
+
+class Draft:
+    """A Zarr group put together in memory, then written in one go."""
+
+    def __init__(self, attributes: Mapping[str, Any]) -> None:
+        self._files: dict[str, Buffer] = {}
+        self.arrays: list[str] = []
+        self.group = zarr.create_group(MemoryStore(self._files), attributes=dict(attributes))
+
+    def add(
+        self, name: str, data: Array, dimensions: Sequence[str] = (), meaning: str = ""
+    ) -> None:
+        count = max(1, math.ceil(data.nbytes / _CHUNK_BYTES))
+        chunks = [math.ceil(len(data) / count), *data.shape[1:]] if data.ndim else []
+        # Features and packed ink hardly compress, and a cold search reads all the features.
+        packed = name in ("bits", "encoding")
+        self.arrays.append(name)
+        self.group.create_array(
+            name,
+            data=data,
+            chunks=tuple(max(1, size) for size in chunks),
+            compressors=[Crc32cCodec()] if packed else [ZstdCodec(level=1), Crc32cCodec()],
+            dimension_names=dimensions or None,
+            attributes={"description": meaning} if meaning else None,
+            config={"write_empty_chunks": True},
+        )
+
+    def declare(
+        self,
+        name: str,
+        shape: tuple[int, ...],
+        chunks: tuple[int, ...],
+        dtype: DTypeLike,
+        dimensions: Sequence[str],
+    ) -> None:
+        """An array too large for memory, to be written in whole chunks within `filling`."""
+        self.group.create_array(
+            name, shape=shape, chunks=chunks, dtype=np.dtype(dtype), dimension_names=dimensions
+        )
+
+    @contextmanager
+    def filling(self, url: str) -> Iterator[None]:
+        """Write a group for other programs. It does not open until it is whole."""
+        with warnings.catch_warnings(action="ignore", category=ZarrUserWarning):
+            zarr.consolidate_metadata(self.group.store)  # xarray looks for this by default
+        group = self._files.pop("zarr.json")
+        self.write(url)
+        yield
+        storage.write({f"{url}/zarr.json": group.to_bytes()})
+
+    def write(self, url: str) -> int:
+        """Returns the number of bytes written."""
+        files = {f"{url}/{key}": value.to_bytes() for key, value in self._files.items()}
+        storage.write(files)
+        return sum(map(len, files.values()))
