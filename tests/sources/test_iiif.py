@@ -17,6 +17,7 @@ import pytest
 from writerid.errors import BadPageError, MissingError, UnavailableError, WriteridError
 from writerid.sources import download as web
 from writerid.sources.download import download
+from writerid.sources.iiif import list_manifest
 from writerid.sources.listing import list_scans
 from writerid.sources.pages import read_pages
 
@@ -232,7 +233,6 @@ def test_real_manifests_parse(data, network):
             if request.url.path == "/m"
             else httpx.Response(200, json=manifest3(image("p.jpg")))
         )
-        listing = list_scans(["https://library.test/m"])
-        document = json.loads(text)
-        expected = document.get("items") or document["sequences"][0]["canvases"]
-        assert len(listing.scans) == len(expected), file
+        found, document = list_manifest("https://library.test/m", "m"), json.loads(text)
+        expected = document.get("items") or document.get("sequences", [{}])[0].get("canvases", [])
+        assert (len(found.scans), bool(found.notes)) == (len(expected), not expected), file

@@ -92,6 +92,10 @@ LOSSLESS = {
         (np.stack([deep(p)] * 3), {"photometric": "rgb", "planarconfig": "separate"})
     ),
     "tiff float": lambda p: tiff((p.astype(np.float32) / 255, {})),
+    "tiff float big-endian": lambda p: tiff((p.astype(np.float32) / 255, {}), byteorder=">"),
+    "tiff 16 big-endian white is zero": lambda p: tiff(
+        (deep(~p), {"photometric": "miniswhite"}), byteorder=">"
+    ),
     "tiff tiled": lambda p: tiff((p, {"tile": (32, 32), "compression": "zlib"})),
     "bigtiff": lambda p: tiff((p, {}), bigtiff=True),
     "bigtiff big-endian": lambda p: tiff((p, {}), bigtiff=True, byteorder=">"),

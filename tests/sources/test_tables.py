@@ -98,6 +98,11 @@ def test_labels_name_pages_by_path_or_by_id(write):
     assert table_labels(write("page,writer\nn/a.tif#2,x")) == [(["n/a.tif#2"], {"writer": "x"})]
 
 
+def test_labels_find_a_file_named_on_a_mac(write):
+    ((ids, _),) = table_labels(write("path,writer\né.png,x"))
+    assert "set/e\u0301.png" in ids
+
+
 def test_a_region_may_be_a_place(write):
     ((ids, columns),) = table_labels(write("path,region\na.png,Bavaria"))
     assert (ids[0], columns) == ("set/a.png", {"region": "Bavaria"})

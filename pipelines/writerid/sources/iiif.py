@@ -88,6 +88,8 @@ class Canvases:
 
     def _read_canvases(self, manifest: _Json, url: str, volume: str) -> None:
         canvases = manifest.get("items") or _first(manifest.get("sequences")).get("canvases")
+        if not canvases:
+            self.notes.append(f"{url}: the manifest has no canvases")
         for place, canvas in enumerate(_listed(canvases), 1):
             image = next(_images(canvas), None)
             if image is None:

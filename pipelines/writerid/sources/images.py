@@ -78,7 +78,7 @@ def _explained() -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise BadPageError(TOO_MANY_PIXELS) from error
     except tiff.DECODER_ERRORS as error:
-        raise BadPageError(f"truncated or damaged ({error})") from error
+        raise BadPageError(f"truncated, damaged or of an unsupported kind ({error})") from error
 
 
 def _load_jpeg(image: Image.Image, data: bytes, header_size: int) -> None:

@@ -97,6 +97,7 @@ def table_labels(url: str, name: str | None = None) -> list[tuple[list[str], dic
         written = posixpath.normpath(row.written.replace("\\", "/")).split("/")
         shortest = max(len(written) if written[0] and row.url.startswith(root) else 0, 2)
         ids += ["/".join(parts[start:]) for start in range(1, len(parts) - shortest + 1)]
+        ids += [unicodedata.normalize(form, each) for each in ids for form in ("NFC", "NFD")]
         suffix = id_suffix(row.frame, row.region)
         labels.append(([each + suffix for each in dict.fromkeys(ids)], row.columns))
     return labels

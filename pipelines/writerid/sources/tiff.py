@@ -21,11 +21,13 @@ DECODER_ERRORS = (
 _SUBFILE_TYPE, _REDUCED, _PAGE, _MASK = 254, 1, 2, 4
 _G4 = 4
 _END_OF_G4 = "1" + "0" * 11 + "1"
+_NATIVE = {"F;32BF": "F;32NF", "I;32BS": "I;32NS", "I;16BS": "I;16NS"}
 _BIG_ENDIAN_BIGTIFF, _AS_PILLOW_EXPECTS = b"MM\x00\x2b", b"MM\x2b\x2b"
 
 # Pillow's own reader scrambles uncompressed 16-bit planes.
 Tiff.READ_LIBTIFF = True
 Tiff.PREFIXES.append(_AS_PILLOW_EXPECTS)
+Tiff.OPEN_INFO.setdefault((Tiff.MM, 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))  # white is zero
 
 _libtiff = threading.local()
 
@@ -110,6 +112,12 @@ def load(image: Tiff.TiffImageFile, data: bytes) -> None:
     _libtiff.broken = tags.get(Tiff.COMPRESSION) == _G4 and any(
         _breaks_off(data, *strip, reversed_bits=tags.get(Tiff.FILLORDER) == 2) for strip in strips
     )
+    # libtiff hands over native byte order, which Pillow expects of unsigned samples only.
+    image.tile = [
+        tile._replace(args=(_NATIVE.get(tile.args[0], tile.args[0]), *tile.args[1:]))
+        for tile in image.tile
+        if isinstance(tile.args, tuple)
+    ]
     image.load()
     if _libtiff.broken:
         raise BadPageError("damaged: the G4 data breaks off or holds invalid codes")
