@@ -1,18 +1,64 @@
-"""The size of the writing, and bringing pages to one size."""
+"""The size of the writing and the width of its pen, and bringing pages to one size."""
 
 import cv2
 import numpy as np
 
-from writerid_core.arrays import Mask
+from writerid_core.arrays import Ints, Mask
+from writerid_core.compiled import kernel
+from writerid_core.ink.contours import Contours, trace_contours
+
+SMALLEST_SCALE, LARGEST_SCALE = 0.25, 16.0
+
+_STANDARD_SWING = 24.0
+_PEN_IN_SWING = 0.75
+"""A pen that is one pixel wider makes the typical swing this much taller."""
 
 
 def estimate_scale(mask: Mask) -> float:
-    """How many times larger this writing is than the standard (an ordinary hand at 300 dpi)."""
-    heights = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_HEIGHT]
-    return float(np.median(heights)) / 40 if len(heights) else 1.0
+    """How many times larger this writing is than the standard (an ordinary hand at 300 dpi).
+
+    The ruler is the typical height of the contour's swings up and down, less the pen's share of it.
+    Joined and separate letters swing alike, and specks and borders fall in the trimmed tails.
+    """
+    contours = trace_contours(mask)
+    pen = pen_width(mask, contours)
+    counts = _count_swings(contours.points, contours.offsets, pen / 2, len(mask))
+    heights = np.arange(len(counts))
+    travelled = np.cumsum(counts * heights)
+    if not travelled[-1]:
+        return 1.0
+    quantiles = np.interp(np.linspace(0.1, 0.9, 20) * travelled[-1], travelled, heights + 0.5)
+    swing = np.exp(np.log(quantiles).mean()) - _PEN_IN_SWING * pen
+    return float(np.clip(swing / _STANDARD_SWING, SMALLEST_SCALE, LARGEST_SCALE))
+
+
+def pen_width(mask: Mask, contours: Contours) -> float:
+    """The mean width of the strokes in pixels: twice their area over their contours' length."""
+    return 2 * int(np.count_nonzero(mask)) / max(len(contours.points), 1)
 
 
 def rescale(mask: Mask, factor: float) -> Mask:
-    """The same writing, ``factor`` times as large."""
-    grey = cv2.resize(mask * np.uint8(255), None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-    return np.asarray(grey > 127, np.uint8)
+    """The same writing, ``factor`` times as large, and at least one pixel."""
+    size = [max(round(side * factor), 1) for side in mask.shape[::-1]]
+    interpolation = cv2.INTER_AREA if factor < 0.5 else cv2.INTER_LINEAR
+    grey = cv2.resize(mask * np.uint8(255), size, interpolation=interpolation)
+    return np.asarray(cv2.threshold(grey, 127, 1, cv2.THRESH_BINARY, dst=grey)[1], np.uint8)
+
+
+@kernel
+def _count_swings(points: Ints, offsets: Ints, wobble: float, height: int) -> Ints:
+    """How many runs up or down have each height. A turn back within ``wobble`` ends no run."""
+    counts = np.zeros(height + 1, np.int64)
+    for curve in range(len(offsets) - 1):
+        rows = points[offsets[curve] : offsets[curve + 1], 0]
+        top = np.argmin(rows)
+        start = farthest = rows[top]
+        way = 1
+        for i in range(top + 1 - len(rows), top + 1):
+            if way * (rows[i] - farthest) > 0:
+                farthest = rows[i]
+            elif way * (farthest - rows[i]) > wobble:
+                counts[abs(farthest - start)] += 1
+                start, farthest, way = farthest, rows[i], -way
+        counts[abs(farthest - start)] += 1
+    return counts

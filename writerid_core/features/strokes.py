@@ -1,0 +1,200 @@
+"""Local descriptors of stroke shape, taken along the contour at a standard size and pen.
+
+The contour is scaled and moved as a curve, so no image is resampled and paper costs nothing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from writerid_core.arrays import Floats, Ints, Mask
+from writerid_core.compiled import vector_kernel
+from writerid_core.ink.contours import trace_contours
+from writerid_core.ink.scale import pen_width
+
+GRID = 3
+DIRECTIONS = 12
+DESCRIPTOR_SIZE = GRID * GRID * DIRECTIONS
+
+# Lengths are in pixels of writing at the standard size.
+_STEP = 2.0
+_PEN = 4.0
+_SMOOTHING = 1.0
+_SHORTEST_CURVE = 8.0
+_MOST_POINTS = 300_000
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Evenly spaced points on the smoothed contour, as the standard pen would have left it."""
+
+    points: Floats
+    """(row, column) at the standard size."""
+    directions: Floats
+    """The way of travel at each point, in turns: 0 is rightwards and 1/4 is downwards."""
+    sources: Ints
+    """The (row, column) of the mask's contour pixel that each point came from."""
+
+
+def trace_outline(mask: Mask, scale: float) -> Outline:
+    """The outline of writing that is ``scale`` times the standard size. Specks are left out.
+
+    It stops at 300,000 points, which is about twenty ordinary paragraphs.
+    """
+    contours = trace_contours(mask)
+    # Contours join pixel centres, so they lie a pixel closer together than the stroke is wide,
+    # and counting their diagonal steps as 1 overstates that width by about a tenth.
+    pen = (0.9 * pen_width(mask, contours) - 1) / scale
+    sigma = max(_SMOOTHING * scale, 0.8)
+    reach = round(2.5 * sigma)
+    window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    window = (window / window.sum() / scale).astype(np.float32)
+    samples, sources = _resample(
+        contours.points, contours.offsets, window, (_PEN - pen) / 2, _SHORTEST_CURVE * scale
+    )
+    directions = np.arctan2(samples[:, 2], samples[:, 3]) / np.float32(2 * np.pi)
+    return Outline(samples[:, :2], directions, contours.points[sources])
+
+
+def direction_grids(outline: Outline, chosen: Ints, cell: float) -> Floats:
+    """A 3×3 grid of histograms of the outline's direction around each of the ``chosen`` points.
+
+    A neighbour is shared linearly between the nearest cells, ``cell`` apart, and the nearest of 12
+    directions. Each row is the square root of the shares, ordered by row, column and direction.
+    """
+    cells = outline.points / np.float32(cell)
+    # Sorted by band and then column, a point's neighbours are three short runs.
+    bands = np.floor(cells[:, 0] / _REACH).astype(np.float64)
+    band_length = float(np.ptp(cells[:, 1])) + 4 * _REACH if len(cells) else 0.0
+    keys = bands * band_length + cells[:, 1]
+    order = np.argsort(keys)
+    return _grids(
+        keys[order],
+        cells[order],
+        outline.directions[order],
+        keys[chosen],
+        cells[chosen],
+        np.argsort(keys[chosen]),
+        band_length,
+    )
+
+
+_REACH = (GRID + 1) / 2
+
+
+@vector_kernel
+def _resample(
+    points: Ints, offsets: Ints, window: Floats, widening: float, shortest: float
+) -> tuple[Floats, Ints]:
+    """Rows of (row, column, tangent's row, tangent's column), and the index of their source."""
+    samples = np.empty((_MOST_POINTS, 4), np.float32)
+    sources = np.empty(_MOST_POINTS, np.int64)
+    count = 0
+    for curve in range(len(offsets) - 1):
+        first, size = offsets[curve], offsets[curve + 1] - offsets[curve]
+        if size < shortest:
+            continue
+        moved = _smooth_and_widen(points[first : first + size], window, np.float32(widening))
+        along = np.zeros(size + 1)
+        for i in range(size):
+            down, right = moved[0, i + 1] - moved[0, i], moved[1, i + 1] - moved[1, i]
+            along[i + 1] = along[i] + np.sqrt(down * down + right * right) + 1e-6
+        steps = int(along[size] / _STEP + 0.5)
+        i = 0
+        for step in range(min(steps, _MOST_POINTS - count)):
+            position = step * along[size] / steps
+            while i < size - 1 and along[i + 1] < position:
+                i += 1
+            share = (position - along[i]) / (along[i + 1] - along[i])
+            for j in range(4):
+                samples[count, j] = moved[j, i] + share * (moved[j, i + 1] - moved[j, i])
+            sources[count] = first + i
+            count += 1
+        if count == _MOST_POINTS:
+            break
+    return samples[:count].copy(), sources[:count]
+
+
+@vector_kernel
+def _smooth_and_widen(curve: Ints, window: Floats, widening: np.float32) -> Floats:
+    """A closed curve and its unit tangents, in four rows, with the first point repeated last."""
+    size = len(curve)
+    wrapped = np.empty((2, size + len(window) + 2), np.float32)
+    source = (-1 - len(window) // 2) % size
+    for i in range(wrapped.shape[1]):
+        wrapped[0, i], wrapped[1, i] = curve[source, 0], curve[source, 1]
+        source = source + 1 if source + 1 < size else 0
+    smooth = np.zeros((2, size + 3), np.float32)
+    for axis in range(2):
+        for tap in range(len(window)):
+            sums, shifted, weight = smooth[axis], wrapped[axis, tap:], window[tap]
+            for i in range(size + 3):
+                sums[i] += weight * shifted[i]
+    moved = np.empty((4, size + 1), np.float32)
+    for i in range(size + 1):
+        down, right = smooth[0, i + 2] - smooth[0, i], smooth[1, i + 2] - smooth[1, i]
+        length = np.sqrt(down * down + right * right + np.float32(1e-9))
+        moved[2, i], moved[3, i] = down / length, right / length
+        moved[0, i] = smooth[0, i + 1] + widening * moved[3, i]
+        moved[1, i] = smooth[1, i + 1] - widening * moved[2, i]
+    return moved
+
+
+@vector_kernel
+def _grids(
+    keys: Floats,
+    points: Floats,
+    directions: Floats,
+    centre_keys: Floats,
+    centres: Floats,
+    centre_order: Ints,
+    band_length: float,
+) -> Floats:
+    one, reach = np.float32(1), np.float32(_REACH)
+    turned = (directions + one) * np.float32(DIRECTIONS)
+    lower = turned.astype(np.uint32)
+    upper_share = turned - lower.astype(np.float32)
+    upper = ((lower + 1) % DIRECTIONS).astype(np.uint32)
+    lower = (lower % DIRECTIONS).astype(np.uint32)
+
+    descriptors = np.empty((len(centres), DESCRIPTOR_SIZE), np.float32)
+    # A margin of one cell takes the shares that fall outside the grid.
+    padded = np.empty((GRID + 2) ** 2 * DIRECTIONS, np.float32)
+    across, below = np.uint32(DIRECTIONS), np.uint32((GRID + 2) * DIRECTIONS)
+    starts = np.zeros(3, np.int64)
+    for centre in centre_order:
+        padded[:] = 0
+        top, left = centres[centre, 0] - reach, centres[centre, 1] - reach
+        for band in range(3):
+            lowest = centre_keys[centre] + (band - 1) * band_length - _REACH
+            while starts[band] < len(keys) and keys[starts[band]] < lowest:
+                starts[band] += 1
+            for i in range(np.uint64(starts[band]), np.uint64(len(keys))):
+                if keys[i] >= lowest + 2 * _REACH:
+                    break
+                y, x = points[i, 0] - top, points[i, 1] - left
+                if not (min(y, x) >= 0 and max(y, x) < 2 * reach):
+                    continue
+                row, column = np.uint32(y), np.uint32(x)
+                y, x = y - np.float32(row), x - np.float32(column)
+                corner = row * below + column * across
+                for direction, share in (
+                    (lower[i], one - upper_share[i]),
+                    (upper[i], upper_share[i]),
+                ):
+                    at = corner + direction
+                    padded[at] += share * (one - y) * (one - x)
+                    padded[at + across] += share * (one - y) * x
+                    padded[at + below] += share * y * (one - x)
+                    padded[at + below + across] += share * y * x
+        descriptor = descriptors[centre]
+        for line in range(GRID):
+            for j in range(GRID * DIRECTIONS):
+                inner = ((line + 1) * (GRID + 2) + 1) * DIRECTIONS
+                descriptor[line * GRID * DIRECTIONS + j] = padded[inner + j]
+        total = np.float32(1e-9)
+        for j in range(DESCRIPTOR_SIZE):
+            total += descriptor[j]
+        for j in range(DESCRIPTOR_SIZE):
+            descriptor[j] = np.sqrt(descriptor[j] / total)
+    return descriptors

@@ -1,0 +1,135 @@
+"""Many local descriptors as one vector: VLAD with generalised max pooling in each cluster.
+
+Plain VLAD adds up a cluster's residuals, so a shape that the text happens to repeat drowns the
+rest. Here each cluster gets the vector whose dot product with every one of its unit residuals is as
+near 1 as a ridge allows, so a rare shape counts about as much as a common one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from writerid_core.arrays import Floats, Ints
+from writerid_core.blocks import LocalBlocks
+from writerid_core.compiled import vector_kernel
+from writerid_core.models.kmeans import kmeans
+
+RIDGE = 3.0
+
+_WHITENING_POWER = 0.45
+_KMEANS_ROUNDS = 10
+_ROWS_AT_ONCE = 512
+_TOLERANCE = 0.02
+
+
+class Vocabulary(NamedTuple):
+    """A projection of descriptors, and the centres of their clusters after it. All float32."""
+
+    mean: Floats
+    axes: Floats
+    centres: Floats
+
+
+def fit_vocabulary(descriptors: Floats, dimensions: int, clusters: int, seed: int) -> Vocabulary:
+    """Nearly whitened principal axes, and k-means centres on the unit sphere that they span."""
+    mean = descriptors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    centred = descriptors - mean
+    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
+    # The floor keeps axes that a tiny sample never varied along from being stretched without end.
+    stretch = (np.maximum(variances[-dimensions:], 0) + 1e-5) ** -_WHITENING_POWER
+    axes = (axes[:, -dimensions:] * stretch).astype(np.float32)
+    points = centred @ axes
+    _centre_and_normalise(points, np.zeros(dimensions, np.float32))
+    return Vocabulary(mean, axes, kmeans(LocalBlocks([points]), clusters, seed, _KMEANS_ROUNDS))
+
+
+def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:
+    """One row for each cluster: ``(RᵀR + RIDGE·I)⁻¹ Rᵀ1``, where R holds its unit residuals."""
+    residuals, bounds, _ = _residuals(descriptors, vocabulary)
+    return _solve(residuals, bounds, _sums(residuals, bounds))
+
+
+def attribute(descriptors: Floats, vocabulary: Vocabulary, weights: Floats) -> Floats:
+    """Each descriptor's term of ``(aggregate(descriptors, vocabulary) * weights).sum()``."""
+    residuals, bounds, order = _residuals(descriptors, vocabulary)
+    pulls = np.repeat(_solve(residuals, bounds, weights), np.diff(bounds), axis=0)
+    terms = np.empty(len(descriptors), np.float32)
+    terms[order] = np.einsum("ij,ij->i", residuals, pulls)
+    return terms
+
+
+def _residuals(descriptors: Floats, vocabulary: Vocabulary) -> tuple[Floats, Ints, Ints]:
+    """Unit residuals sorted by cluster, where each cluster starts, and the order they are in."""
+    mean, axes, centres = vocabulary
+    points = descriptors @ axes
+    _centre_and_normalise(points, mean @ axes)
+    half_norms = 0.5 * np.einsum("ij,ij->i", centres, centres)
+    labels = np.empty(len(points), np.int16)
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        closeness = points[start : start + _ROWS_AT_ONCE] @ centres.T
+        closeness -= half_norms
+        labels[start : start + _ROWS_AT_ONCE] = closeness.argmax(axis=1)
+    order = np.argsort(labels, kind="stable")
+    bounds = np.searchsorted(labels[order], np.arange(len(centres) + 1))
+    residuals = points.take(order, axis=0)
+    for centre, start, stop in zip(centres, bounds, bounds[1:], strict=False):
+        _centre_and_normalise(residuals[start:stop], centre)
+    return residuals, bounds, order
+
+
+@vector_kernel
+def _centre_and_normalise(rows: Floats, centre: Floats) -> None:
+    for i in range(len(rows)):
+        row = rows[i]
+        squared = np.float32(1e-8)
+        for j in range(len(row)):
+            row[j] -= centre[j]
+            squared += row[j] * row[j]
+        shrink = np.float32(1) / np.sqrt(squared)
+        for j in range(len(row)):
+            row[j] *= shrink
+
+
+@vector_kernel
+def _sums(rows: Floats, bounds: Ints) -> Floats:
+    sums = np.zeros((len(bounds) - 1, rows.shape[1]), np.float32)
+    for cluster in range(len(sums)):
+        for i in range(bounds[cluster], bounds[cluster + 1]):
+            _add(sums[cluster], np.float32(1), rows[i])
+    return sums
+
+
+@vector_kernel
+def _solve(rows: Floats, bounds: Ints, targets: Floats) -> Floats:
+    """``(RᵀR + RIDGE·I)⁻¹ target`` for each cluster, by a few steps of conjugate gradients."""
+    solutions = np.zeros_like(targets)
+    for cluster in range(len(targets)):
+        error, direction = targets[cluster].copy(), targets[cluster].copy()
+        squared = _dot(error, error)
+        enough = _TOLERANCE**2 * squared
+        for _ in range(len(error)):
+            if squared <= enough:
+                break
+            image = np.float32(RIDGE) * direction
+            for i in range(bounds[cluster], bounds[cluster + 1]):
+                _add(image, _dot(rows[i], direction), rows[i])
+            step = squared / _dot(direction, image)
+            _add(solutions[cluster], step, direction)
+            _add(error, -step, image)
+            previous, squared = squared, _dot(error, error)
+            direction = error + squared / previous * direction
+    return solutions
+
+
+@vector_kernel
+def _dot(a: Floats, b: Floats) -> np.float32:
+    total = np.float32(0)
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@vector_kernel
+def _add(total: Floats, factor: np.float32, row: Floats) -> None:
+    for j in range(len(total)):
+        total[j] += factor * row[j]
