@@ -33,9 +33,9 @@ class Levels:
     split: float
     """Otsu's threshold."""
     grain: float
-    """The standard deviation of bare paper."""
-    spotless: bool
-    """Whether most of the paper has no grain at all."""
+    """About the standard deviation of bare paper."""
+    roughness: float
+    """From 0, where three quarters of the paper are perfectly even, to 1, where half is."""
 
 
 def find_paper(grey: Grey, stroke_width: int) -> Paper:
@@ -46,35 +46,39 @@ def find_paper(grey: Grey, stroke_width: int) -> Paper:
     pad = _WIDEST
     padded = cv2.copyMakeBorder(means, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((_WIDEST, _WIDEST), np.uint8))
-    tone = closed[pad:-pad, pad:-pad].copy()
+    # A step down to a border is moved inwards, or its dark side would be a line of ink.
+    tone = cv2.erode(closed[pad:-pad, pad:-pad], np.ones((3, 3), np.uint8))
     return Paper(cell, tone, darkness(minima, tone))
 
 
-def smooth(grey: Grey, radius: int) -> Array:
-    return cv2.GaussianBlur(grey, (2 * radius + 1, 2 * radius + 1), 0)
+def blur_radius(sigma: float) -> int:
+    return round(1.5 * sigma)
 
 
-def sample_levels(grey: Grey, paper: Paper, blur: int) -> Levels:
-    """The levels of a page that is smoothed over ``blur`` pixels, from some cells' centres."""
-    step = max(1, len(paper.tone) // 48)
-    rows, columns = (np.arange(n) * paper.cell + paper.cell // 2 for n in paper.tone.shape)
-    around = rows[::step, None] + np.arange(-blur, blur + 1)
-    strips = smooth(grey.take(around.ravel(), axis=0, mode="clip"), blur)
-    sample = strips[blur :: 2 * blur + 1].take(columns, axis=1, mode="clip")
-    darker = darkness(sample, paper.tone[::step].copy())
-    split = cv2.threshold(darker, 0, 1, cv2.THRESH_OTSU)[0]
-    # Measured from the lightest tone nearby, so that the edge of a border does not count.
-    lighter = darkness(cv2.dilate(paper.tone, np.ones((3, 3), np.uint8))[::step].copy(), sample)
-    # Ink inflates the dark side, and the gaps in close writing the light side.
-    grain = min(_deviation(darker), _deviation(lighter))
-    spotless = np.count_nonzero(darker <= 1) > 2 / 3 * np.count_nonzero(darker <= split)
-    return Levels(split, max(grain, _LEAST_GRAIN), bool(spotless))
+def smooth(grey: Grey, sigma: float) -> Array:
+    size = 2 * blur_radius(sigma) + 1
+    return cv2.GaussianBlur(grey, (size, size), sigma) if size > 1 else grey
 
 
-def _deviation(one_side: Array) -> float:
-    """The standard deviation of a normal distribution, from the values above its mean of 0."""
-    counts = np.bincount(one_side.ravel(), minlength=2)[1:].cumsum()
-    return float(np.searchsorted(counts, counts[-1] / 2) + 1) / 0.6745
+def sample_levels(grey: Grey, paper: Paper, sigma: float) -> Levels:
+    """The levels of a page that is smoothed by ``sigma``, from some rows of its cells."""
+    cell, step = paper.cell, max(1, len(paper.tone) // 32)
+    blur = blur_radius(sigma)
+    side = max(cell, 3 + 3 * blur)  # enough to span a grain that is smoothed
+    rows = np.arange(0, len(paper.tone), step)[:, None] * cell + np.arange(-blur, side + blur)
+    strips = smooth(grey.take(rows.ravel(), axis=0, mode="clip"), sigma).reshape(*rows.shape, -1)
+    strips = strips[:, blur : blur + side].reshape(-1, grey.shape[1])
+    # Undo the erosion: the tone then rides on the lighter grain, and any roughness shows.
+    tone = cv2.dilate(paper.tone, np.ones((3, 3), np.uint8))[::step].copy()
+    bed = tone.max() // 4
+    dark = darkness(strips[::side, ::cell].copy(), tone)[tone >= bed]
+    split = cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[0]
+    # However close the writing, its flattest squares are bare paper or solid ink.
+    means, minima = _cells(strips, side)
+    dips = darkness(minima, means)[means >= min(bed, means.max())]
+    grain = max(1.6 * float(np.quantile(dips, 0.03)), _LEAST_GRAIN)
+    even = np.count_nonzero(dark <= 1) / max(np.count_nonzero(dark <= split), 1)
+    return Levels(split, grain, float(np.interp(even, [0.5, 0.75], [1, 0])))
 
 
 @kernel

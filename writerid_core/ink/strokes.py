@@ -9,20 +9,22 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from writerid_core.arrays import Array, Flags, Floats, Grey, Ints, Mask
+from writerid_core.arrays import Flags, Floats, Grey, Ints, Mask
 from writerid_core.compiled import kernel
 from writerid_core.ink.marks import connect, find_runs
-from writerid_core.ink.paper import Paper, darkness, find_paper, sample_levels, smooth
+from writerid_core.ink.paper import Paper, blur_radius, darkness, find_paper, sample_levels, smooth
 from writerid_core.ink.survey import stroke_width
 
-_EDGE = 0.42
-"""A stroke on grainy paper ends where it has this share of its darkness; otherwise at a half."""
-_FAINTEST = 0.6
-"""No ink is fainter than this share of Otsu's threshold."""
+_FRINGE = 0.08
+"""A stroke ends at half its darkness, and this much lower on rough paper, where ink spreads."""
+_FAINTEST, _PENCIL = 0.6, 28
+"""Ink is darker than this share of Otsu's threshold, or than this, as pencil beside print is."""
 _SOFTEST = 0.45
-"""No mark's edges are less steep than this share of the writing's."""
+"""A mark is kept if its edges are this steep, as a share of the writing's."""
+_CRISP, _LONG = 0.8, 6
+"""So is a pale mark that is nearly as crisp as the writing, and this many stroke widths long."""
 _CLEAR = 3
-"""Ink stands this many deviations clear of the grain, and a mark's middle twice as many."""
+"""Ink stands this many deviations clear of the grain, and a speck's middle twice as many."""
 _BAND = 96
 """About this many rows are worked on at once, to stay in the processor's cache."""
 
@@ -31,58 +33,68 @@ def find_strokes(grey: Grey) -> Mask:
     """The dark writing on a grey scan."""
     width = stroke_width(grey)
     paper = find_paper(grey, width)
-    levels = sample_levels(grey, paper, blur=0)
-    blur, edge = (0, 0.5) if levels.spotless else (min((width + 5) // 8, 7), _EDGE)
-    if blur:
-        levels = sample_levels(grey, paper, blur)
-    floor = min(int(max(_FAINTEST * levels.split, _CLEAR * levels.grain)), 255)
+    levels = sample_levels(grey, paper, sigma=0)
+    edge = 0.5 - _FRINGE * levels.roughness
+    # The narrowest strokes do not survive smoothing, unless they are the noise itself.
+    smoothable = width > 2 or levels.grain > levels.split / 4
+    sigma = smoothable * levels.roughness * min(max(0.85, width / 10), 5)
+    if sigma:
+        levels = sample_levels(grey, paper, sigma)
+    floor = min(int(max(min(_FAINTEST * levels.split, _PENCIL), _CLEAR * levels.grain)), 255)
     reach = max(1, round(width / 2))
     nearby = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
 
     all_runs, all_edges = [], []
-    for dark, own, top, left in _inked_bands(grey, paper, floor, blur):
+    for dark, own, top, left in _inked_bands(grey, paper, floor, sigma):
         highs, lows = cv2.dilate(dark, nearby), cv2.erode(dark, nearby)
         runs = find_runs(_cut(dark[own], highs[own], lows[own], floor, edge))
         runs[:, 0] += own.start
-        all_edges.append(_measure(runs, dark, highs, max(1, blur)))
+        all_edges.append(_measure(runs, dark, highs, max(1, blur_radius(sigma))))
         all_runs.append(runs + np.array([top, left, left], runs.dtype))
 
     mask = np.zeros(grey.shape, np.uint8)
     if any(map(len, all_runs)):
         runs = np.concatenate(all_runs)
-        writing = _is_writing(connect(runs).owner, np.concatenate(all_edges), levels.grain)
-        _paint(mask, runs, writing)
+        edges = np.concatenate(all_edges)
+        _paint(mask, runs, _is_writing(connect(runs).owner, edges, levels.grain, width))
     return mask
 
 
 def _inked_bands(
-    grey: Grey, paper: Paper, floor: int, blur: int
+    grey: Grey, paper: Paper, floor: int, sigma: float
 ) -> Iterator[tuple[Grey, slice, int, int]]:
-    """The darkness of each band of the page that may hold ink, with a margin.
+    """The darkness of each band of the page that may hold ink, with a margin of one cell.
 
     With it come the rows that are the band's own, and its top and left on the page.
     """
-    cell, margin = paper.cell, 1
+    cell = paper.cell
     height = max(_BAND // cell, 8)
     inked = cv2.dilate((paper.darkest > floor).view(np.uint8), np.ones((3, 3), np.uint8))
     for start in range(0, len(inked), height):
         x, y, columns, rows = cv2.boundingRect(inked[start : start + height])
         if rows:
             first = start + y
-            top, left = max(first - margin, 0), max(x - margin, 0)
-            bottom, right = first + rows + margin, x + columns + margin
-            band = smooth(grey[top * cell : bottom * cell, left * cell : right * cell], blur)
+            top, left = max(first - 1, 0), max(x - 1, 0)
+            bottom, right = first + rows + 1, x + columns + 1
+            band = smooth(grey[top * cell : bottom * cell, left * cell : right * cell], sigma)
             tone = cv2.resize(paper.tone[top:bottom, left:right], None, fx=cell, fy=cell)
             own = slice((first - top) * cell, (first + rows - top) * cell)
             yield darkness(band, tone), own, top * cell, left * cell
 
 
-def _is_writing(marks: Ints, edges: Floats, grain: float) -> Flags:
-    """For each run, whether its mark is clear of the grain and about as sharp as the writing."""
-    runs = np.bincount(marks)
-    steepness, peak = (np.sqrt(np.bincount(marks, squares) / runs) for squares in edges.T)
-    usual = np.quantile(steepness, 0.7, weights=runs * (steepness + 1), method="inverted_cdf")
-    return np.asarray((steepness >= _SOFTEST * usual) & (peak > 2 * _CLEAR * grain))[marks]
+def _is_writing(marks: Ints, edges: Floats, grain: float, width: int) -> Flags:
+    """For each run, whether its mark is clear of the grain and has the edges of writing."""
+    length = np.bincount(marks)
+    steepness, peak = (np.sqrt(np.bincount(marks, squares) / length) for squares in edges.T)
+    crispness, weights = steepness / peak, length * (steepness + 1)
+    # Above the median, as there may be more showing through than there is writing.
+    usual_steepness = np.quantile(steepness, 0.7, weights=weights, method="inverted_cdf")
+    usual_crispness = np.quantile(crispness, 0.5, weights=weights, method="inverted_cdf")
+    strong = steepness >= _SOFTEST * usual_steepness
+    long = length > _LONG * width
+    pale = long & (crispness > _CRISP * usual_crispness)
+    clear = peak > np.where(long, 1.4, 2) * _CLEAR * grain
+    return np.asarray(clear & (strong | pale))[marks]
 
 
 @kernel

@@ -29,11 +29,12 @@ def is_negative(grey: Grey) -> bool:
     sample = thumbnail(grey)
     ground = cv2.medianBlur(sample, 21)
     lighter, darker = cv2.subtract(sample, ground), cv2.subtract(ground, sample)
-    return _scattered_energy(lighter) > 1.5 * _scattered_energy(darker)
+    # The thumbnail of a single word is hardly reduced, and its strokes are several pixels wide.
+    line = np.ones((1, max(5, 24 * len(sample) // len(grey)) | 1), np.uint8)
+    return _scattered_energy(lighter, line) > 2 * _scattered_energy(darker, line)
 
 
-def _scattered_energy(difference: Array) -> float:
-    line = np.ones((1, 5), np.uint8)
+def _scattered_energy(difference: Array, line: Array) -> float:
     across, down = (cv2.morphologyEx(difference, cv2.MORPH_TOPHAT, way) for way in (line, line.T))
     return cv2.norm(cv2.min(across, down), cv2.NORM_L2SQR)
 
