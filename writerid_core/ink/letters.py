@@ -9,6 +9,8 @@ from writerid_core.arrays import Array, Flags, Floats, Ints
 from writerid_core.ink.marks import Marks, coverage
 
 MOST_CELLS = 250_000
+PARTS = (1, 0.55)
+"""Where lines touch, marks span several and the size comes out too large: so look finer too."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,23 @@ class Letters:
         rows, columns = marks.top + marks.bottom, marks.left + marks.right
         return grid[rows // (2 * self.cell), columns // (2 * self.cell)]
 
-    def stripes(self, density: Floats) -> tuple[Floats, Floats]:
-        """How strongly the ink forms lines across the page, and down it, at each place."""
-        across, down = self.blur(density, 0.7, 7), self.blur(density, 7, 0.7)
-        return (across - self.blur(across, 3, 0)) ** 2, (down - self.blur(down, 0, 3)) ** 2
+    def stripes(self, density: Floats, part: float) -> tuple[Floats, Floats]:
+        """How strongly the ink forms lines across the page, and down it, at each place.
+
+        The lines sought are those of letters ``part`` times the size.
+        """
+        thin, long, pitch = 0.7 * part, 7 * part, 3 * part
+        across, down = self.blur(density, thin, long), self.blur(density, long, thin)
+        return (across - self.blur(across, pitch, 0)) ** 2, (down - self.blur(down, 0, pitch)) ** 2
+
+    def lined(self, runs: Ints) -> Floats:
+        """A coarse map that nears 1 in level lines of text, 0 in a picture, -1 in upright lines."""
+        density, maps = self.density(runs), []
+        for part in PARTS:
+            across, down = (self.blur(energy, 4, 4) for energy in self.stripes(density, part))
+            usual = np.vdot(across, density) / density.sum()
+            maps.append((across - down) / (across + down + 0.2 * usual + 1e-12))
+        return np.maximum(*maps)
 
 
 def is_stroke(marks: Marks) -> Flags:

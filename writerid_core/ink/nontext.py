@@ -1,43 +1,70 @@
 """Dropping the marks that are not text: borders, charts, pictures, initials, stamps, specks."""
 
+import cv2
 import numpy as np
 
 from writerid_core.arrays import Flags, Floats
 from writerid_core.ink.letters import Letters, is_speck, is_stroke
 from writerid_core.ink.marks import Marks
 
+NEIGHBOURHOOD = (3, 7)
+"""Height and width, in letter sizes."""
+
 
 def is_text(marks: Marks, letters: Letters) -> Flags:
     """Which marks of an upright page belong to its text."""
     size, pen = letters.size, letters.pen
     height, width, thickness = marks.height, marks.width, marks.thickness
-    long = np.maximum(height, width)
     speck = is_speck(marks, pen)
     solid = (thickness > 3 * pen) & (thickness > 0.2 * size)
-    # A line, however it bends or leans, is no longer than its box.
-    bare = marks.outline < 2.3 * (height + width)
-    line = bare & (long > 4 * size) & (long > 8 * np.minimum(height, width))
-    foreign = solid | line
-    large = (height > 4 * size) | (width > 30 * size)
+    long, short = np.maximum(height, width), np.minimum(height, width)
+    line = (long > 6 * size) & (long > 10 * short) & (marks.outline < 2.3 * (height + width))
+    text = ~(speck | solid | line)
+    strokes = text & is_stroke(marks)
+    whole = strokes & (short > size / 2)
+    if not whole.any():
+        return whole
 
-    across, down = letters.stripes(letters.density(marks.runs_of(~foreign & ~speck)))
-    across, down = letters.blur(across, 4, 4), letters.blur(down, 4, 4)
-    usual = np.median(letters.at(across, marks)[is_stroke(marks)])
-    lined = (across - down) / (across + down + 0.3 * usual + 1e-12)
-    if large.any():
-        # Lines that touch make large marks too, but those lie in stripes like the rest.
-        foreign |= large & ((_mean_over(lined, marks, letters) < 0.3) | (thickness > 1.8 * pen))
-    text = ~foreign & ~speck
+    tall = max(4 * size, 2.2 * np.quantile(height[whole], 0.85))
+    large = text & ((height > tall) | (width > 30 * size))
+    if large.any() or solid.any():
+        lined = letters.lined(marks.runs_of(text))
+        # Lines that touch make large marks too, but in the same pen and stripes as the rest.
+        least = max(0.2, 0.65 * float(np.median(letters.at(lined, marks)[whole])))
+        unlike = (_mean_over(lined, marks, letters) < least) | (thickness > 1.7 * pen)
+        foreign = solid | large & unlike
+        text &= ~foreign
+        if marks.area[foreign].sum() > 0.005 * marks.area.sum():
+            text = _without_remains(marks, letters, text, foreign, letters.at(lined, marks))
+    company = _ink_around(marks, letters, text & strokes) * np.prod(NEIGHBOURHOOD) * size / pen
+    # Alone on the paper, a mark must hold a letter's worth of strokes.
+    return text & ((company > 2) | (marks.outline > 10 * size))
 
-    ink = letters.density(marks.runs_of(text & is_stroke(marks)))
-    company = letters.at(letters.blur(ink, 3, 7), marks)
-    if foreign.any():
-        # What is left of a picture or a border lies among the parts already dropped.
-        dropped = letters.blur(letters.density(marks.runs_of(foreign & ~line)), 3, 7)
-        unlined = letters.at(lined, marks) < 0.2
-        text &= ~(unlined & (letters.at(dropped, marks) > 0.3 * company))
-    # Alone on the paper, a mark must hold a few letters' worth of strokes.
-    return text & ((company * 21 * size**2 > 2.5 * size * pen) | (marks.outline > 10 * size))
+
+def _without_remains(
+    marks: Marks, letters: Letters, text: Flags, foreign: Flags, lined: Floats
+) -> Flags:
+    """Less the small parts of pictures and borders, which lie among the large or on their own."""
+    before = text
+    for _ in range(2):
+        dropped = _ink_around(marks, letters, foreign | before & ~text)
+        kept = _ink_around(marks, letters, text)
+        text = text & (dropped <= (0.1 + 0.7 * np.maximum(lined, 0)) * (dropped + kept))
+
+    near = letters.blur(letters.density(marks.runs_of(text)), 1.2, 2.5) > 1e-3
+    island = letters.at(cv2.connectedComponents(near.astype(np.uint8))[1], marks)
+    ink = marks.area * text
+    like = is_stroke(marks) & (np.abs(np.log(marks.thickness / letters.pen)) < 0.45)
+    like &= marks.height > 0.4 * letters.size
+    total, in_lines, in_letters = (np.bincount(island, ink * x)[island] for x in (1, lined, like))
+    return text & (
+        (total > 0.25 * ink.sum()) | (in_lines > 0.25 * total) & (in_letters > 0.4 * total)
+    )
+
+
+def _ink_around(marks: Marks, letters: Letters, chosen: Flags) -> Floats:
+    """The share of each mark's neighbourhood that the chosen marks cover."""
+    return letters.at(letters.blur(letters.density(marks.runs_of(chosen)), *NEIGHBOURHOOD), marks)
 
 
 def _mean_over(grid: Floats, marks: Marks, letters: Letters) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from writerid_core.ink.letters import Letters, is_stroke, measure_letters
+from writerid_core.ink.letters import PARTS, Letters, is_stroke, measure_letters
 from writerid_core.ink.marks import Marks, connect, transpose
 from writerid_core.ink.rows import chain
 
@@ -31,8 +31,7 @@ def quarter_turns(marks: Marks) -> int:
 def _lie(marks: Marks, letters: Letters) -> float:
     """The logarithm of how much more the ink forms lines across the page than down it."""
     density = letters.density(marks.runs)
-    # Where lines touch, marks span several of them and the size is too large: look finer too.
-    stripes = [replace(letters, size=letters.size * part).stripes(density) for part in (1, 0.6)]
+    stripes = [letters.stripes(density, part) for part in PARTS]
     ratios = [(across.sum() + 1e-9) / (down.sum() + 1e-9) for across, down in stripes]
     return float(np.log(ratios).mean())
 

@@ -18,6 +18,7 @@ from writerid_core.ink.printed import is_printed
 from writerid_core.ink.ruling import without_ruling
 from writerid_core.ink.scale import estimate_scale
 from writerid_core.ink.signature import normalise_signature
+from writerid_core.ink.verdict import is_writing
 
 Kind = Literal["page", "signature", "word"]
 
@@ -85,17 +86,12 @@ def _handwriting(grey: Grey, binary: Mask) -> tuple[Ints, Floats]:
 
     # Print goes first: it would set the wrong size for the handwriting beside it.
     printed = is_printed(grey, marks)
-    text = _text(marks.only(~printed))
-    if printed.any() and text.outline.sum() < 0.1 * marks.outline[printed].sum():
-        raise NoWritingError("only print")
-    if not len(text):
-        raise NoWritingError("only marks that are not writing")
-    return text.runs, to_scan
-
-
-def _text(marks: Marks) -> Marks:
-    letters = measure_letters(marks)
-    if letters is None:
-        return marks.only(np.zeros(len(marks), bool))
-    marks = without_ruling(marks, letters)
-    return marks.only(is_text(marks, letters))
+    print_outline = int(marks.outline[printed].sum())
+    marks = marks.only(~printed)
+    if letters := measure_letters(marks):
+        marks = without_ruling(marks, letters)
+        text = marks.only(is_text(marks, letters))
+        ink = int(marks.area.sum())
+        if is_writing(text, letters, grey.shape, ink=ink, print_outline=print_outline):
+            return text.runs, to_scan
+    raise NoWritingError("only print" if print_outline else "only marks that are not writing")
