@@ -36,7 +36,8 @@ def test_a_script_needs_no_main_guard_and_one_worker_gives_what_two_do(
 ):
     script = tmp_path / "script.py"
     script.write_text(
-        "import sys, writerid\nprint(writerid.open(sys.argv[1], workers=1).index(sys.argv[2]).added)"
+        "import sys, writerid\n"
+        "print(writerid.open(sys.argv[1], workers=1).index(sys.argv[2]).added)"
     )
     words = [sys.executable, script, tmp_path / "store", archive / "labels.csv"]
     done = subprocess.run(words, capture_output=True, text=True, check=True)

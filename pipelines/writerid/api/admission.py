@@ -49,8 +49,8 @@ def admit(
         if shared_labels is None:
             raise UsageError(
                 f"'{first}' and '{second}' both have a writer '{min(shared)}' ({len(shared)} "
-                "labels in common): say whether these are the same people, with --shared-labels same "
-                "or --shared-labels different"
+                "labels in common): say whether these are the same people, with "
+                "--shared-labels same or --shared-labels different"
             )
         if shared_labels == "same":
             b.same_writers_as.append(first)

@@ -3,11 +3,31 @@
 from writerid.api.care import Care
 from writerid.api.evaluating import Evaluating
 from writerid.api.exporting import Exporting
+from writerid.api.grouping import Grouping
 from writerid.api.indexing import Indexing
 from writerid.api.labelling import Labelling
 from writerid.api.searching import Searching
+from writerid.api.signatures import Signatures
 from writerid.api.status import Reporting
+from writerid.api.studying import Studying
+from writerid.api.styles import Styles
+from writerid.api.verifying import Verifying
+from writerid.api.words import Words
 
 
-class Collection(Indexing, Labelling, Reporting, Searching, Evaluating, Exporting, Care):
+class Collection(
+    Indexing,
+    Labelling,
+    Reporting,
+    Searching,
+    Verifying,
+    Grouping,
+    Evaluating,
+    Studying,
+    Styles,
+    Signatures,
+    Words,
+    Exporting,
+    Care,
+):
     """The pages of one store. Each call sees the store's latest commit."""

@@ -1,4 +1,7 @@
 """The `writerid` command: parse, call the API, show. Nothing heavy is imported until one runs."""
 
-from writerid.cli import asking, care, exporting, indexing, looking  # noqa: F401 (they register)
+# Importing a module registers its commands, in the order that `--help` lists them.
+# ruff: noqa: F401, I001
+from writerid.cli import indexing, asking, verifying, grouping, serving, exporting, looking
+from writerid.cli import studying, styles, signatures, words, care
 from writerid.cli.app import main as main

@@ -79,6 +79,9 @@ class Histograms(Method):
             [Part(columns[name], metric, spreads[name], weights[name]) for name in weights]
         )
 
+    def parts(self, model: Model) -> dict[str, slice]:
+        return feature_columns(len(model["codebook"]))
+
     def pool(self, encodings: Encodings) -> Floats:
         """Each feature's mean over the pages on which it is not empty."""
         sums = np.sum(encodings, axis=0, dtype=np.float64)

@@ -1,0 +1,5 @@
+from writerid.api.session import Session
+
+
+class Studying(Session):
+    pass

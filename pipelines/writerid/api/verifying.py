@@ -1,0 +1,5 @@
+from writerid.api.session import Session
+
+
+class Verifying(Session):
+    pass
