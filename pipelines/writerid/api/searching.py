@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from writerid.api.judging import Basis, Identification, Verdict
 from writerid.api.queries import Query, Upload, pooled, resolve
 from writerid.api.session import Location, Session, flattened
 from writerid.errors import BadPageError, UsageError
@@ -35,6 +36,12 @@ class Hit:
     """Other copies of the same scan, folded into this hit."""
     same_scan: bool = False
     """It is a copy of the query itself, and so no evidence about the hand."""
+    verdict: Verdict = "uncalibrated"
+    """With the next two, what `verify` says of the query and this page."""
+    log10_lr: float | None = None
+    same_writer: bool | None = None
+    rarity: float | None = None
+    """The share of the pages searched that are at least as near."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Result:
     copies: list[str] = field(default_factory=list)
     """For a query by page id, the copies of that page, which are not among the hits."""
     error: str | None = None
+    identification: Identification | None = None
+    """In a search by writer."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,8 @@ class Found:
     method: str
     by: str
     results: list[Result]
+    calibration: Basis | None = None
+    caveats: list[str] = field(default_factory=list)
 
     @property
     def hits(self) -> list[Hit]:
