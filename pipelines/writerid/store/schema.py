@@ -76,6 +76,11 @@ LAYERS: dict[str, dict[str, Column]] = {
         "key": _BY_CONTENT,
         "encoding": Column(None, "The page as its generation's method describes it"),
     },
+    "hands": {
+        "key": _BY_PAGE,
+        "hand": Column(np.int64, "The id of the page's group, from 1"),
+        "typical": Column(np.bool_, "The page stands for its group"),
+    },
 }
 
 
