@@ -9,8 +9,10 @@ from writerid.api.session import Session
 from writerid.errors import UsageError, WriteridError
 from writerid.stages.compare import Vectors, reranked
 from writerid.stages.corpus import Corpus, Where
+from writerid.stages.pooling import pool_samples
 from writerid.stages.scoring import score
 from writerid.stages.workers import Workers
+from writerid_core.arrays import Ints
 from writerid_core.evaluation.scores import Scores
 
 Protocol = Literal["leave-one-out", "split"]
@@ -56,6 +58,8 @@ class Trial:
     corpus: Corpus
     references: int
     """How many are references. With none, each query is put to all the others."""
+    pools: Vectors | None = None
+    """Where each page stands for a sample of several, the samples' encodings."""
 
     @classmethod
     def of(cls, corpus: Corpus, protocol: Protocol) -> Self:
@@ -79,6 +83,14 @@ class Trial:
             raise WriteridError("a split needs labelled pages as references, and others as queries")
         return cls(corpus, count)
 
+    def pooled(self, samples: Ints) -> Self:
+        """A writer's pages with the same number and role, as one. A page with -1 stays alone."""
+        places = np.arange(len(samples))
+        own = np.where(samples < 0, -1 - places, samples)
+        keys = np.column_stack([self.corpus.codes("writer"), places < self.references, own])
+        firsts, pools = pool_samples(self.corpus, keys)
+        return type(self)(self.corpus[firsts], int((firsts < self.references).sum()), pools)
+
     @property
     def queries(self) -> Corpus:
         return self.corpus[self.references :]
@@ -87,7 +99,7 @@ class Trial:
         measure, writers, at = self.corpus.measure, self.corpus.codes("writer"), self.references
         if len(np.unique(writers)) < 2:
             raise WriteridError("scores need pages by two writers at least")
-        vectors: Vectors = self.corpus.vectors
+        vectors: Vectors = self.pools or self.corpus.vectors
         if rerank:
             vectors = reranked(workers, measure, vectors)
         references = (vectors[:at], writers[:at]) if at else None
@@ -101,6 +113,7 @@ class Evaluating(Session):
         protocol: Protocol = "leave-one-out",
         rerank: bool = False,
         by: str | None = None,
+        pool: str | None = None,
         where: Where = None,
         method: str | None = None,
         features: str | None = None,
@@ -109,10 +122,12 @@ class Evaluating(Session):
         """Identification and verification scores of the labelled pages.
 
         ``split`` puts the pages whose `role` is `query` to those whose role is `reference`.
-        ``by`` also scores the queries apart for each value of a column.
+        ``by`` also scores the queries apart for each value of a column. ``pool`` makes one
+        sample of a writer's images that share a value of a column.
         """
         corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
-        trial = Trial.of(corpus, protocol)
+        unpooled = Trial.of(corpus, protocol)
+        trial = unpooled.pooled(unpooled.corpus.codes(pool)) if pool else unpooled
         groups = trial.queries.label(by) if by else None
         with self._workers() as workers:
             scores = trial.score(workers, rerank)
@@ -140,7 +155,7 @@ class Evaluating(Session):
             intervals=scores.intervals(trial.queries.codes("writer")),
             left_out={
                 "no_other_page": int((~scores.scored).sum()),
-                "copies": with_role - len(trial.corpus),
+                "copies": with_role - len(unpooled.corpus),
                 "unlabelled": len(corpus) - with_role,
                 "not_indexed": int((pages.matching(where) & (pages.label("writer") != "")).sum())
                 - labelled,

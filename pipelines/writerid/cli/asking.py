@@ -97,6 +97,9 @@ def evaluate(
         Literal["leave-one-out", "split"], Option(help="A split follows the `role` column.")
     ] = "leave-one-out",
     by: Annotated[str | None, Option(metavar="COLUMN", help="Also score each value apart.")] = None,
+    pool: Annotated[
+        str | None, Option(metavar="COLUMN", help="A writer's images with one value are a sample.")
+    ] = None,
     rerank: Rerank = False,
     where: Where = None,
     method: Method = None,
@@ -111,6 +114,7 @@ def evaluate(
         result = collection.evaluate(
             protocol=protocol,
             by=by,
+            pool=pool,
             rerank=rerank,
             where=conditions(where),
             method=method,
