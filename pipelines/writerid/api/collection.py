@@ -16,18 +16,19 @@ from writerid.api.words import Words
 
 
 class Collection(
-    Indexing,
-    Labelling,
-    Reporting,
-    Searching,
-    Verifying,
-    Grouping,
-    Evaluating,
-    Studying,
-    Styles,
-    Signatures,
+    # A part comes before those that it builds on.
     Words,
+    Signatures,
+    Styles,
+    Studying,
+    Grouping,
+    Verifying,
     Exporting,
+    Evaluating,
+    Searching,
+    Reporting,
+    Labelling,
+    Indexing,
     Care,
 ):
     """The pages of one store. Each call sees the store's latest commit."""
