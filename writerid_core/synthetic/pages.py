@@ -103,7 +103,7 @@ def _on_paper(ink: Grey, random: np.random.Generator) -> Grey:
     grain = np.tile(shifted, (height // _GRAIN_TILE + 1, width // _GRAIN_TILE + 1))[:height, :width]
     # Ink takes unevenly on the fibres.
     taken = cv2.multiply(ink, 255 - 3 * grain, scale=1 / 240)
-    return np.asarray(cv2.multiply(cv2.add(paper, grain), ~taken, scale=1 / 255), np.uint8)
+    return np.asarray(cv2.multiply(cv2.add(paper, grain), 255 - taken, scale=1 / 255), np.uint8)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""The four word features of Tomai, Zhang and Srihari (2004)."""

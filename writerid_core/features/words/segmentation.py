@@ -1,0 +1,63 @@
+"""Cutting a word into as many characters as its transcription has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from writerid_core.arrays import Floats, Ints
+
+_SLANTS = np.linspace(-0.5, 1.0, 13)
+_EVENNESS = 6.0
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """Parallel cuts, from left to right whichever way the script runs."""
+
+    slant: float
+    """How many columns a cut moves to the right for each row that it rises."""
+    cuts: Floats
+    """The columns at which the cuts cross row 0."""
+    confidences: Floats
+    """For each character, from 0 to 1: high if it has its share of the word and is cut cleanly."""
+
+    def characters_at(self, rows: Floats, columns: Floats) -> Ints:
+        """Which character each point lies in."""
+        return np.searchsorted(self.cuts, columns + self.slant * rows)
+
+
+def segment_word(word: Floats, count: int) -> Segmentation:
+    """The cuts along the slant that cross the least ink while keeping the characters even.
+
+    Evenness keeps the pieces of two copies of a word in step where ``count`` is only roughly the
+    number of letters, as with a transliteration.
+    """
+    slant, first, profile = _sharpest_profile(word)
+    mass = np.append(0, np.cumsum(profile)) / profile.sum()
+    progress = count * (mass + np.linspace(0, 1, len(mass))) / 2
+    crossed = np.convolve(profile, [0.5, 0.5]) / profile.mean()
+    crossed[[0, -1]] = 0
+    shares = progress - progress[:, None]
+    # costs[a, b] is that of one character from boundary a to boundary b.
+    costs = _EVENNESS * (shares - 1) ** 2 + (crossed + crossed[:, None]) / 2
+    costs[shares < 0] = np.inf
+    best = [costs[0]]
+    for _ in range(count - 1):
+        best.append((best[-1][:, None] + costs).min(axis=0))
+    ends = [len(profile)]
+    for totals in reversed(best[:-1]):
+        ends.append(int((totals + costs[:, ends[-1]]).argmin()))
+    bounds = np.array([0, *reversed(ends)])
+    return Segmentation(slant, first + bounds[1:-1] - 0.5, np.exp(-costs[bounds[:-1], bounds[1:]]))
+
+
+def _sharpest_profile(word: Floats) -> tuple[float, int, Floats]:
+    """The slant along which the ink piles up most, its first column, and the ink by column."""
+    rows, columns = np.nonzero(word > 0.1)
+    ink = word[rows, columns]
+
+    def project(slant: float) -> tuple[float, int, Floats]:
+        places = columns + np.rint(slant * rows).astype(np.int64)
+        return slant, places.min(), np.bincount(places - places.min(), ink).astype(float)
+
+    return max(map(project, _SLANTS), key=lambda projection: projection[2] @ projection[2])
