@@ -18,7 +18,6 @@ from writerid.api.words import Words
 class Collection(
     # A part comes before those that it builds on.
     Words,
-    Signatures,
     Styles,
     Studying,
     Grouping,
@@ -28,6 +27,7 @@ class Collection(
     Searching,
     Reporting,
     Labelling,
+    Signatures,
     Indexing,
     Care,
 ):
