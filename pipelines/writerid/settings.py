@@ -30,6 +30,8 @@ class Settings(BaseModel):
     windows: Literal["adaptive", "sliding", "regular"] = "adaptive"
     window_size: int = Field(default=13, ge=3, le=51)
     codebook_size: int = Field(default=100, ge=2, le=2000)
+    clustering: Literal["average-link", "sequential", "multi-phase", "mst"] = "average-link"
+    """How `writer-codebook` groups the fragments of a page."""
 
 
 PRESETS: dict[str, dict[str, Any]] = {

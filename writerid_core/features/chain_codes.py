@@ -12,7 +12,8 @@ from writerid_core.ink.contours import Contours
 _CODE_OF_STEP = np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]], np.uint8)
 _REVERSAL = 4
 _NEIGHBOURS = 7
-CURVATURE_BINS = 11
+_CORRELATION_EDGES = np.cos(np.radians(np.linspace(130, 0, 12)))[1:-1]
+"""Even steps in the angle between two histograms: most correlations crowd near 1."""
 
 _first, _second, _third = np.indices((8, 8, 8))
 _turn, _next_turn = (_second - _first) % 8, (_third - _second) % 8
@@ -97,7 +98,7 @@ def chain_code_pairs(triplets: Ints) -> Floats:
 @kernel
 def curvature_indices(codes: Array, offsets: Ints) -> Ints:
     """Pearson's correlation between the codes' histograms 7 steps before and after each point."""
-    counts = np.zeros(CURVATURE_BINS, np.int64)
+    counts = np.zeros(len(_CORRELATION_EDGES) + 1, np.int64)
     behind, ahead = np.empty(8, np.int64), np.empty(8, np.int64)
     for curve in range(len(offsets) - 1):
         ring = codes[offsets[curve] : offsets[curve + 1]]
@@ -114,7 +115,10 @@ def curvature_indices(codes: Array, offsets: Ints) -> Ints:
                 before += 8 * behind[code] ** 2
                 after += 8 * ahead[code] ** 2
             correlation = both / np.sqrt(before * after)
-            counts[min(int((correlation + 1) / 2 * CURVATURE_BINS), CURVATURE_BINS - 1)] += 1
+            below = 0
+            for edge in range(len(_CORRELATION_EDGES)):
+                below += _CORRELATION_EDGES[edge] < correlation
+            counts[below] += 1
             behind[ring[i - _NEIGHBOURS]] -= 1
             behind[ring[i]] += 1
             ahead[ring[i]] -= 1

@@ -6,6 +6,15 @@ from writerid_core.arrays import Array, Floats, Ints
 from writerid_core.compiled import kernel
 
 
+def at_most(rows: Array, count: int) -> Array:
+    """No more than ``count`` of a page's fragments or descriptors, evenly spread.
+
+    >>> at_most(np.arange(10), 4)
+    array([0, 2, 5, 7])
+    """
+    return rows if len(rows) <= count else rows[np.arange(count) * len(rows) // count]
+
+
 @kernel
 def align_fragments(windows: Array) -> Array:
     """Each window's ink, moved into its top left corner."""

@@ -12,10 +12,11 @@ _BINS_OF_TRIPLET = np.stack([DIRECTION, 8 + TURN, 15 + TURN_CHANGE], axis=1)
 
 
 def local_distributions(windows: Array) -> list[Ints]:
-    """How many windows give each direction, turn and change of turn each tenth of their contour.
+    """How directions, turns and changes of turn are spread by their share of a window's contour.
 
     ``windows`` are cut from an image whose contour pixels hold their `triplet_numbers`. The three
-    results are 8×10, 7×10 and 8×10. A value that is absent from a window is not counted.
+    results are 8×10, 7×10 and 8×10. A share falls in interval ⌈10·√share⌉, since most are small,
+    and counts for the length of the window's contour. A share of 0 is not counted.
     """
     return np.split(_count_shares(windows, _BINS_OF_TRIPLET), [8, 15])
 
@@ -36,5 +37,6 @@ def _count_shares(windows: Array, bins_of_triplet: Ints) -> Ints:
                 found[bins_of_triplet[on_contour[i] - 1, kind]] += 1
         for value in range(len(found)):
             if found[value]:
-                counts[value, (found[value] * INTERVALS - 1) // length] += 1
+                interval = int(np.ceil(np.sqrt(INTERVALS**2 * found[value] / length)))
+                counts[value, interval - 1] += length
     return counts

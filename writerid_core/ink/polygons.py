@@ -7,7 +7,7 @@ from writerid_core.compiled import kernel
 from writerid_core.ink.contours import Contours
 
 
-def approximate_polygons(contours: Contours, tolerance: float = 2.0) -> Contours:
+def approximate_polygons(contours: Contours, tolerance: float = 3.0) -> Contours:
     """The vertices that Wall and Danielsson's (1984) sequential method keeps of each contour.
 
     A segment grows while twice the signed area between it and the contour is at most

@@ -16,7 +16,8 @@ def place_windows(mask: Mask, size: int, placement: Placement = "adaptive") -> I
     """The top left (row, column) of windows that hold ink. They may reach past the page.
 
     ``regular`` is a grid. ``sliding`` cuts each component into bands and slides windows along
-    them. ``adaptive`` follows each stroke's skeleton from window to window.
+    them. ``adaptive`` follows each stroke's skeleton from window to window, twice: from the top
+    of the page and from the bottom, so that less hangs on where a chain of windows starts.
 
     >>> place_windows(np.eye(6, dtype=np.uint8), 3, "regular").tolist()
     [[0, 0], [3, 3]]
@@ -32,7 +33,10 @@ def place_windows(mask: Mask, size: int, placement: Placement = "adaptive") -> I
         return _slide(labels, boxes[:, cv2.CC_STAT_TOP].copy(), size)
     margin = size + 1
     ink, skeleton = (np.pad(image, margin) for image in (mask, skeletonize(mask)))
-    return _follow(ink, skeleton, np.flatnonzero(skeleton.view(np.bool_)), size) - margin
+    seeds = np.flatnonzero(skeleton.view(np.bool_))
+    turned = _follow(cv2.flip(ink, -1), cv2.flip(skeleton, -1), ink.size - 1 - seeds[::-1], size)
+    upright = _follow(ink, skeleton, seeds, size)
+    return np.concatenate([upright, np.subtract(ink.shape, size) - turned]) - margin
 
 
 @kernel
@@ -86,9 +90,8 @@ def _follow(ink: Mask, skeleton: Mask, seeds: Ints, size: int) -> Ints:
         left = _best_start(ink, top, column, size, amounts)
         depth = 0
         while top >= 0:
-            for row in range(top, top + size):
-                for column in range(left, left + size):
-                    ink[row, column] = skeleton[row, column] = 0
+            ink[top : top + size, left : left + size] = 0
+            skeleton[top : top + size, left : left + size] = 0
             corners[count, 0], corners[count, 1] = top, left
             stack[depth] = count
             count, depth, top = count + 1, depth + 1, -1
@@ -121,10 +124,11 @@ def _next_window(
 def _best_start(ink: Mask, top: int, through: int, size: int, amounts: Ints) -> int:
     """Slide a window along its rows, keeping column ``through`` inside, to hold the most ink."""
     first = through - size + 1
+    strip = ink[top : top + size, first : through + size]
     for i in range(2 * size - 1):
         amount = 0
-        for row in range(top, top + size):
-            amount += ink[row, first + i]
+        for row in range(size):
+            amount += strip[row, i]
         amounts[i] = amount
     held = most = earliest = latest = 0
     for i in range(1, size):

@@ -11,7 +11,7 @@ from writerid.settings import Settings
 from writerid_core.arrays import Array, Floats, Ints, Mask
 from writerid_core.blocks import Blocks, total
 from writerid_core.features.catalogue import NAMES, feature_columns, parse_selection
-from writerid_core.features.fragments import align_fragments, describe_fragments
+from writerid_core.features.fragments import align_fragments, at_most, describe_fragments
 from writerid_core.features.histograms import codebook_histogram, contour_histograms
 from writerid_core.ink.page import Ink
 from writerid_core.ink.scale import rescale
@@ -21,7 +21,7 @@ from writerid_core.matching.fusion import Fusion, Part, distance_spread
 from writerid_core.models.kmeans import kmeans, nearest_centres
 
 _CODEBOOK_FRAGMENTS = 60_000
-"""About the most fragments that the codebook is made from."""
+"""The most fragments that the codebook is made from."""
 _SAME_SIZE = 1.05
 
 
@@ -114,18 +114,14 @@ def _encode(pages: Sequence[_Page], codebook: Floats) -> Floats:
     return rows
 
 
-def _thinned(rows: Array, most: int) -> Array:
-    return rows[:: len(rows) // max(most, 1) + 1]
-
-
 def _some_descriptors(pages: Sequence[_Page], per_page: int) -> Floats:
-    rows = np.concatenate([_thinned(page.descriptors, per_page) for page in pages])
+    rows = np.concatenate([at_most(page.descriptors, per_page) for page in pages])
     # An empty fragment stands in where no page has any, since k-means needs a point.
     return rows if len(rows) else np.zeros((1, rows.shape[1]), np.float32)
 
 
 def _fragment_sums(pages: Sequence[_Page], codebook: Floats, per_page: int) -> tuple[Floats, Ints]:
-    fragments = np.concatenate([_thinned(page.fragments, per_page) for page in pages])
+    fragments = np.concatenate([at_most(page.fragments, per_page) for page in pages])
     entries = nearest_centres(describe_fragments(fragments), codebook)[0]
     sums = np.array([fragments[entries == entry].sum(axis=0) for entry in range(len(codebook))])
     return sums, np.bincount(entries, minlength=len(codebook))
