@@ -80,7 +80,8 @@ class Histograms(Method):
         )
 
     def parts(self, model: Model) -> dict[str, slice]:
-        return feature_columns(len(model["codebook"]))
+        columns = feature_columns(len(model["codebook"]))
+        return {name: slice(bins.start, bins.stop) for name, bins in columns.items()}
 
     def pool(self, encodings: Encodings) -> Floats:
         """Each feature's mean over the pages on which it is not empty."""
