@@ -110,7 +110,7 @@ def list_scans(
         listing.unlabelled = [
             scan.id
             for scan in listing.scans
-            if scan.source in labelled and "writer" not in scan.columns
+            if scan.source in labelled and not scan.columns.get("writer")
         ] + [each for each in dict.fromkeys(left_out) if each not in listed]
     return listing
 
@@ -200,13 +200,14 @@ def _merged(scans: list[Scan]) -> list[Scan]:
     merged: dict[str, Scan] = {}
     for scan in scans:
         if (earlier := merged.setdefault(scan.id, scan)) is not scan:
-            for column in earlier.columns.keys() & scan.columns.keys():
-                if earlier.columns[column] != scan.columns[column]:
+            said = {column: value for column, value in scan.columns.items() if value}
+            for column in said:
+                if earlier.columns.get(column, "") not in ("", said[column]):
                     raise WriteridError(
                         f"{scan.id} is listed twice, with {column} {earlier.columns[column]!r} "
                         f"and {scan.columns[column]!r}: keep one row, or give each a region"
                     )
-            columns = {**earlier.columns, **scan.columns}
+            columns = {**scan.columns, **earlier.columns, **said}
             merged[scan.id] = replace(scan if scan.placed else earlier, columns=columns)
     return list(merged.values())
 
@@ -246,4 +247,6 @@ def _writer_rule(rule: str) -> Callable[[str], str]:
 
 
 def _with_writer(scan: Scan, writer: str) -> Scan:
-    return replace(scan, columns={"writer": writer, **scan.columns}) if writer else scan
+    if not writer or scan.columns.get("writer"):
+        return scan
+    return replace(scan, columns={**scan.columns, "writer": writer})

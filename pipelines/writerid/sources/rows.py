@@ -35,8 +35,6 @@ def match_rows(table: Table, url: str, name: str) -> tuple[list[Scan], list[str]
         scan_id = path + id_suffix(frame, region) if frame or region else path
         if placed:
             given[volume][scan_id] = sequence
-        if "" in cells.values():
-            cells = {column: value for column, value in cells.items() if value}
         scans.append(
             Scan(scan_id, address, token, name, volume, place, frame, region, layout, cells, placed)
         )

@@ -36,7 +36,7 @@ class Scan:
     layout: str | None = None
     """The URL of an XML file beside the image, which may be ALTO or PAGE."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """``writer`` and the user's other columns."""
+    """``writer`` and the user's other columns. An empty cell is empty text."""
     placed: bool = False
     """Whether a table or manifest gave the volume or the sequence."""
 

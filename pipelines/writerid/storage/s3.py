@@ -51,7 +51,7 @@ def _connect(profile: str | None, _environment: object) -> Any:
 
 @tenacity.retry(
     retry=tenacity.retry_if_exception_type(UnreachableError),
-    wait=tenacity.wait_exponential_jitter(0.2, max=4, jitter=0.2),
+    wait=tenacity.wait_random_exponential(multiplier=0.2, max=4),
     stop=tenacity.stop_after_delay(_PATIENCE_SECONDS),
     reraise=True,
 )
