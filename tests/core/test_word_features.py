@@ -72,7 +72,7 @@ def test_cuts_follow_the_slant_through_the_joins_of_uneven_letters(slant):
             word[row, left + shift : right + shift] = 1
     word[38:, :114] = 1
     segmentation = segment_word(word, 3)
-    assert segmentation.slant == slant
+    assert segmentation.slant == pytest.approx(slant, abs=0.06)
     for number, (left, right) in enumerate(letters):
         columns = np.arange(left + 1, right - 1) + round(slant * 29)
         assert (segmentation.characters_at(np.full(len(columns), 10), columns) == number).all()

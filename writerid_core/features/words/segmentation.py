@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
 
-_SLANTS = np.linspace(-0.5, 1.0, 13)
+_STEEPEST = 1.2
 _EVENNESS = 6.0
 
 
@@ -32,7 +33,11 @@ def segment_word(word: Floats, count: int) -> Segmentation:
     Evenness keeps the pieces of two copies of a word in step where ``count`` is only roughly the
     number of letters, as with a transliteration.
     """
-    slant, first, profile = _sharpest_profile(word)
+    slant = _slant(word)
+    rows, columns = np.nonzero(word > 0.1)
+    places = columns + np.rint(slant * rows).astype(np.int64)
+    first = places.min()
+    profile = np.bincount(places - first, word[rows, columns])
     mass = np.append(0, np.cumsum(profile)) / profile.sum()
     progress = count * (mass + np.linspace(0, 1, len(mass))) / 2
     crossed = np.convolve(profile, [0.5, 0.5]) / profile.mean()
@@ -51,13 +56,11 @@ def segment_word(word: Floats, count: int) -> Segmentation:
     return Segmentation(slant, first + bounds[1:-1] - 0.5, np.exp(-costs[bounds[:-1], bounds[1:]]))
 
 
-def _sharpest_profile(word: Floats) -> tuple[float, int, Floats]:
-    """The slant along which the ink piles up most, its first column, and the ink by column."""
-    rows, columns = np.nonzero(word > 0.1)
-    ink = word[rows, columns]
+def _slant(word: Floats) -> float:
+    """The shear along which the ink changes least.
 
-    def project(slant: float) -> tuple[float, int, Floats]:
-        places = columns + np.rint(slant * rows).astype(np.int64)
-        return slant, places.min(), np.bincount(places - places.min(), ink).astype(float)
-
-    return max(map(project, _SLANTS), key=lambda projection: projection[2] @ projection[2])
+    It moves little between two copies of a word, where the sharpest of several projections jumps.
+    """
+    across, down = cv2.Sobel(word, -1, 1, 0), cv2.Sobel(word, -1, 0, 1)
+    slant = np.vdot(across, down) / (np.vdot(across, across) + 1e-6)
+    return float(np.clip(slant, -_STEEPEST, _STEEPEST))
