@@ -99,28 +99,32 @@ def chain_code_pairs(triplets: Ints) -> Floats:
 def curvature_indices(codes: Array, offsets: Ints) -> Ints:
     """Pearson's correlation between the codes' histograms 7 steps before and after each point."""
     counts = np.zeros(len(_CORRELATION_EDGES) + 1, np.int64)
-    behind, ahead = np.empty(8, np.int64), np.empty(8, np.int64)
     for curve in range(len(offsets) - 1):
         ring = codes[offsets[curve] : offsets[curve + 1]]
         if len(ring) < 2 * _NEIGHBOURS:
             continue
-        behind[:] = ahead[:] = 0
+        # A histogram is one integer, with a byte for each code.
+        behind = ahead = 0
         for i in range(_NEIGHBOURS):
-            behind[ring[-1 - i]] += 1
-            ahead[ring[i]] += 1
+            behind += 1 << 8 * ring[-1 - i]
+            ahead += 1 << 8 * ring[i]
         for i in range(len(ring)):
-            both = before = after = -(_NEIGHBOURS**2)
-            for code in range(8):
-                both += 8 * behind[code] * ahead[code]
-                before += 8 * behind[code] ** 2
-                after += 8 * ahead[code] ** 2
-            correlation = both / np.sqrt(before * after)
+            variances = _covariance(behind, behind) * _covariance(ahead, ahead)
+            correlation = _covariance(behind, ahead) / np.sqrt(variances)
             below = 0
             for edge in range(len(_CORRELATION_EDGES)):
                 below += _CORRELATION_EDGES[edge] < correlation
             counts[below] += 1
-            behind[ring[i - _NEIGHBOURS]] -= 1
-            behind[ring[i]] += 1
-            ahead[ring[i]] -= 1
-            ahead[ring[i + _NEIGHBOURS - len(ring)]] += 1
+            behind += (1 << 8 * ring[i]) - (1 << 8 * ring[i - _NEIGHBOURS])
+            ahead += (1 << 8 * ring[i + _NEIGHBOURS - len(ring)]) - (1 << 8 * ring[i])
     return counts
+
+
+@kernel
+def _covariance(first: int, second: int) -> int:
+    """64 times the covariance of two histograms."""
+    # Times the other's bytes in reverse, the top byte collects the products of matching bins.
+    reverse = 0
+    for byte in range(8):
+        reverse |= (second >> 8 * byte & 255) << 56 - 8 * byte
+    return 8 * (first * reverse >> 56) - _NEIGHBOURS**2

@@ -6,15 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.compiled import kernel
+from writerid_core.compiled import vector_kernel
 
 AXES = 16
 """Fragments are compared on this many principal axes. The kernel is unrolled for it."""
 COVER = 0.9
 COUNT_TOLERANCE = 0.5
 """η of eq. 3.13."""
-_ADDED_VARIANCE = 0.02
+ADDED_VARIANCE = 0.02
 """Added along every axis of a class's covariance, which would be singular for a small class."""
+_BLOCK = 256
+"""Fragments that meet every class while they are in the fastest cache."""
 _ROWS, _COLUMNS = np.triu_indices(AXES)
 
 
@@ -69,11 +71,11 @@ class Codebook:
         """Each class's coefficients of `mean_terms` in minus eq. 3.22, shifted to be 0 at least."""
         offsets = self.fragments.T - self.means[self.classes]
         covariances = self._class_means(offsets[:, :, None] * offsets[:, None, :])
-        covariances += _ADDED_VARIANCE * np.eye(AXES)
+        covariances += ADDED_VARIANCE * np.eye(AXES)
         precisions = np.linalg.inv(covariances)
         quadratic = precisions[:, _ROWS, _COLUMNS] * np.where(_ROWS == _COLUMNS, 0.5, 1)
         linear = -np.einsum("cij,cj->ci", precisions, self.means)
-        volumes = np.linalg.slogdet(covariances / _ADDED_VARIANCE)[1]
+        volumes = np.linalg.slogdet(covariances / ADDED_VARIANCE)[1]
         constant = (volumes - (linear * self.means).sum(axis=1)) / 2 - np.log(self.priors)
         return np.column_stack([quadratic, linear, constant]).astype(np.float32)
 
@@ -96,33 +98,38 @@ def chi_square_distance(query: Codebook, reference: Codebook) -> float:
 
 
 def bayesian_distance(query: Codebook, reference: Codebook) -> float:
-    """Eq. 3.21 turned into a distance from 0 to 2, which it is for pages that are not comparable."""
+    """Eq. 3.21 as a distance that rises from 0 towards 2; 2 if not comparable."""
     if not comparable(query, reference):
         return 2.0
-    cost = float((reference.discriminants @ query.mean_terms.T).min(axis=0).mean())
+    costs = (reference.discriminants @ query.mean_terms.T).min(axis=0)
+    cost = max(float(costs.mean()), 0)
     return 2 * cost / (cost + AXES)
 
 
-@kernel
+@vector_kernel
 def _chi_square(fragments: Floats, means: Floats, priors: Floats) -> float:
     total = fragments.shape[1]
-    best, nearest = np.full(total, -np.inf, np.float32), np.zeros(total, np.int32)
+    starts = np.zeros(len(means), np.float32)
     for entry in range(len(means)):
-        mean = means[entry]
-        start = np.float32(0)
         for axis in range(AXES):
-            start -= np.float32(0.5) * mean[axis] ** 2
-        for i in range(total):
-            closeness = start
-            for axis in range(AXES):
-                closeness += mean[axis] * fragments[axis, i]
-            nearest[i] = np.int32(entry) if closeness > best[i] else nearest[i]
-            best[i] = max(closeness, best[i])
+            starts[entry] -= np.float32(0.5) * means[entry, axis] ** 2
     counts = np.zeros(len(means))
-    for entry in nearest:
-        counts[entry] += 1
-    distance = 0.0
-    for entry in range(len(means)):
-        share = counts[entry] / total
-        distance += (share - priors[entry]) ** 2 / (share + priors[entry])
-    return distance
+    block = np.zeros((AXES, _BLOCK), np.float32)
+    best, nearest = np.empty(_BLOCK, np.float32), np.zeros(_BLOCK, np.int32)
+    for first in range(0, total, _BLOCK):
+        size = min(_BLOCK, total - first)
+        for axis in range(AXES):
+            source = fragments[axis, first:]
+            for i in range(size):
+                block[axis, i] = source[i]
+        best[:] = -np.inf
+        for entry in range(len(means)):
+            for i in range(_BLOCK):
+                closeness = starts[entry]
+                for axis in range(AXES):
+                    closeness += means[entry, axis] * block[axis, i]
+                if closeness > best[i]:
+                    best[i], nearest[i] = closeness, entry
+        for entry in nearest[:size]:
+            counts[entry] += 1
+    return float(((counts / total - priors) ** 2 / (counts / total + priors)).sum())
