@@ -45,6 +45,11 @@ class Marks:
         """Stroke length over stroke width: about 4 for a dot, 10 for a bar, 20 up for a letter."""
         return self.outline / 2 / self.thickness
 
+    @property
+    def winding(self) -> Floats:
+        """The outline over that of the box: 1 for a bare stroke, however it leans."""
+        return self.outline / (2 * (self.height + self.width))
+
     def runs_of(self, chosen: Flags) -> Ints:
         return np.compress(chosen[self.owner], self.runs, axis=0)
 

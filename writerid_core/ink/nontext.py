@@ -18,15 +18,16 @@ def is_text(marks: Marks, letters: Letters) -> Flags:
     speck = is_speck(marks, pen)
     solid = (thickness > 3 * pen) & (thickness > 0.2 * size)
     long, short = np.maximum(height, width), np.minimum(height, width)
-    line = (long > 6 * size) & (long > 10 * short) & (marks.outline < 2.3 * (height + width))
+    line = (long > 6 * size) & (long > 10 * short) & (marks.winding < 1.15)
     text = ~(speck | solid | line)
     strokes = text & is_stroke(marks)
     whole = strokes & (short > size / 2)
     if not whole.any():
         return whole
 
-    tall = max(4 * size, 2.2 * np.quantile(height[whole], 0.85))
-    large = text & ((height > tall) | (width > 30 * size))
+    tall = max(4 * size, 2.2 * np.quantile(height[whole], 0.9))
+    # A long f is tall too, but has little else to it.
+    large = text & ((height > tall) | (width > 30 * size)) & (marks.outline > 5 * tall)
     if large.any() or solid.any():
         lined = letters.lined(marks.runs_of(text))
         # Lines that touch make large marks too, but in the same pen and stripes as the rest.
@@ -57,9 +58,10 @@ def _without_remains(
     like = is_stroke(marks) & (np.abs(np.log(marks.thickness / letters.pen)) < 0.45)
     like &= marks.height > 0.4 * letters.size
     total, in_lines, in_letters = (np.bincount(island, ink * x)[island] for x in (1, lined, like))
-    return text & (
-        (total > 0.25 * ink.sum()) | (in_lines > 0.25 * total) & (in_letters > 0.4 * total)
-    )
+    main = total > 0.25 * ink.sum()
+    lines = (in_lines > 0.25 * total) & (in_letters > 0.4 * total)
+    word = (total < 15 * letters.size * letters.pen) & (in_letters > 0.85 * total)
+    return text & (main | lines | word)
 
 
 def _ink_around(marks: Marks, letters: Letters, chosen: Flags) -> Floats:

@@ -62,8 +62,8 @@ def is_printed(grey: Grey, marks: Marks) -> Flags:
         return printed
     mark = setting.mark
     steady = setting.near_mean(setting.in_line(setting.foot, 0.05, 2)) >= 0.6
-    # Narrow marks are single strokes, which any steady hand repeats.
-    compared = steady & (marks.width[mark] > 0.5 * marks.height[mark])
+    # Any steady hand repeats its single strokes, upright or slanting.
+    compared = steady & ((marks.width > 0.5 * marks.height) & (marks.winding > 1.08))[mark]
     distance = np.full(len(mark), np.inf)
     distance[compared] = twin_distances(grey, marks, mark[compared])
     if not _holds_print(setting, distance, marks.outline[mark] * steady):

@@ -34,7 +34,8 @@ def is_writing(
     in_line[order] &= np.bincount(rows, text.width[order])[rows] > 4 * letters.size
     share = text.outline[in_line].sum() / outline
     if mostly_print:
-        return bool(share > 0.4 and share * words > 6)
+        # Half a line by a fine pen will do; heavy strokes may be a heading that was missed.
+        return bool(share > 0.4 and share * words * min(letters.size / letters.pen, 10) > 60)
     # The edges of a book look like lines too, so on a dirty page the rim does not count. The
     # less of the text lies in lines, the more of it there must be.
     middle = np.array([text.top + text.bottom, text.left + text.right]).T / shape / 2

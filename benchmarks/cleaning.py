@@ -1,0 +1,232 @@
+"""What cleaning keeps, drops, turns and calls empty, and what it costs.
+
+    python benchmarks/cleaning.py DATA_FOLDER [medieval] [forms] [empty] [clean] [turned] [speed]
+
+The folder holds medieval, iam, iam-forms, icdar2013-experimental, icdar2013-benchmark and arabic,
+each with a labels.csv, and formats. With no part named, all are run.
+"""
+
+import csv
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from writerid.methods.embedding import Embedding
+from writerid.settings import Settings
+from writerid.sources.layout import read_layout
+from writerid.sources.pages import decode_frames
+from writerid_core.blocks import LocalBlocks
+from writerid_core.ink.binarize import BINARIZERS
+from writerid_core.ink.recipe import NoWritingError, extract_ink
+
+PARAGRAPHS = ("iam", "icdar2013-experimental", "icdar2013-benchmark", "arabic")
+PRINTED = (
+    "tiff/pport_g4.tif",
+    "tiff/g4-multi.tiff",
+    "tiff/g4-fillorder-test.tif",
+    "tiff/g4_orientation_*.tif",
+    "tiff/tif-bw-9image.tif",
+    "tiff/feyn-fract.tif",
+    "tiff/witten.tif",
+    "pdf/*.pdf",
+    "mets/*/*/*.tif",
+)
+binarize = BINARIZERS["default"]
+
+
+def labelled(folder):
+    with open(folder / "labels.csv", encoding="utf-8") as table:
+        return [(folder / row["path"], row["writer"]) for row in csv.DictReader(table)]
+
+
+def read(path):
+    return cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+
+
+def resized(grey, factor):
+    method = cv2.INTER_AREA if factor <= 1 else cv2.INTER_CUBIC
+    return cv2.resize(grey, None, fx=factor, fy=factor, interpolation=method)
+
+
+def ink_of(grey, **options):
+    try:
+        return extract_ink(grey, **options)
+    except NoWritingError:
+        return None
+
+
+def kept_of(grey):
+    ink = ink_of(grey)
+    return ink.on_scan(grey.shape) if ink else np.zeros_like(grey)
+
+
+def share(part, whole):
+    return np.count_nonzero(part & whole) / max(np.count_nonzero(whole), 1)
+
+
+def distances(references, queries=None):
+    method = Embedding(Settings())
+    blocks = LocalBlocks(references[at : at + 32] for at in range(0, len(references), 32))
+    model, encoded = method.fit(blocks)
+    encoded = encoded.together(np.concatenate)
+    asked = encoded if queries is None else method.encode(queries, model)
+    measure = method.measure(model, None, None)
+    return measure.distances(measure.prepare(asked), measure.prepare(encoded))
+
+
+def lines_of(path, shape):
+    return read_layout(str(path.resolve().with_suffix(".xml")), shape).lines
+
+
+def medieval(data):
+    pages = labelled(data / "medieval")
+    for factor in (0.5, 1, 2):
+        scores = []
+        for path, _ in pages:
+            grey = resized(read(path), factor)
+            inside, binary, kept = np.zeros_like(grey), binarize(grey), kept_of(grey)
+            for line in lines_of(path, grey.shape):
+                cv2.fillPoly(inside, [np.rint(line[:, ::-1]).astype(np.int32)], 1)
+            scores.append(
+                (share(inside, binary), share(inside, kept), share(kept, inside & binary))
+            )
+        before, after, recall = np.mean(scores, axis=0)
+        empty = sum(score[2] == 0 for score in scores)
+        print(
+            f"medieval ×{factor}: {after:.1%} of the ink kept is in the lines ({before:.1%} "
+            f"uncleaned); {recall:.1%} of the ink in them is kept; {empty} empty"
+        )
+    writers = np.array([writer for _, writer in pages])
+    for way in ("uncleaned", "cleaned", "with XML"):
+        inks = []
+        for path, _ in pages:
+            grey = read(path)
+            lines = lines_of(path, grey.shape) if way == "with XML" else None
+            inks.append(extract_ink(grey, clean=way != "uncleaned", lines=lines))
+        matrix = distances(inks)
+        np.fill_diagonal(matrix, np.inf)
+        print(f"medieval, {way}: Top-1 {np.mean(writers[matrix.argmin(axis=1)] == writers):.1%}")
+
+
+def form_versions(grey):
+    """Rearranged copies of a form, each with a mask of its header and footer.
+
+    The header ends at the last rule in the top third. The footer is the band under the last rule,
+    so it counts the name that some writers added by hand.
+    """
+    dark = np.uint8(grey < 200)
+    ruled = np.flatnonzero(cv2.erode(dark, np.ones((1, 200), np.uint8))[:, 600:1900].any(axis=1))
+    header = ruled[ruled < len(grey) / 3].max() + 10
+    footer = ruled[(ruled > 2600) & (ruled < 2950)].min() - 10
+    zone = np.ones_like(grey)
+    zone[header:footer] = 0
+    swapped = np.r_[header:footer, :header, footer : len(grey)]
+    return {
+        "as scanned": (grey, zone),
+        "shifted": (np.pad(grey, ((700, 0), (300, 0)), "edge"), np.pad(zone, ((700, 0), (300, 0)))),
+        "cropped": (grey[420:2700, 500:].copy(), zone[420:2700, 500:]),
+        "swapped": (grey[swapped], zone[swapped]),
+        "on its side": (np.rot90(grey).copy(), np.rot90(zone)),
+        "×0.5": (resized(grey, 0.5), resized(zone, 0.5)),
+    }
+
+
+def forms(data):
+    references = [(path, writer, ink_of(read(path))) for path, writer in labelled(data / "iam")]
+    references = [reference for reference in references if reference[2]]
+    stems, writers = np.array([(path.stem, writer) for path, writer, _ in references]).T
+    queries = []
+    for path, writer in labelled(data / "iam-forms"):
+        for name, (grey, zone) in form_versions(read(path)).items():
+            ink = extract_ink(grey)
+            kept = ink.on_scan(grey.shape)
+            body = binarize(grey) & (1 - zone)
+            queries.append((name, path.stem, writer, ink, share(zone, kept), share(kept, body)))
+    matrix = distances([ink for *_, ink in references], [query[3] for query in queries])
+    results = {}
+    for row, (name, stem, writer, _, *shares) in zip(matrix, queries, strict=True):
+        row[np.char.startswith(stems, stem)] = np.inf
+        results.setdefault(name, []).append((writers[row.argmin()] == writer, *shares))
+    for name, rows in results.items():
+        found, in_print, body = np.array(rows).T
+        print(
+            f"forms {name}: {found.sum():.0f} of {len(found)} first; header and footer are "
+            f"{in_print.mean():.1%} of the ink kept (at most {in_print.max():.1%}); "
+            f"{body.mean():.1%} of the body is kept"
+        )
+
+
+def empty(data):
+    missed, count = [], 0
+    for path in (path for pattern in PRINTED for path in sorted((data / "formats").glob(pattern))):
+        for number, page in enumerate(decode_frames(path.read_bytes(), path.name), 1):
+            if hasattr(page, "grey"):
+                count += 1
+                missed += [f"{path.name}#{number}"] * bool(ink_of(page.grey))
+    print(f"printed pages: {count - len(missed)} of {count} empty; not {missed}")
+    random = np.random.default_rng(0)
+    papers = [
+        np.clip(random.normal(level, noise, (2000, 1400)), 0, 255).astype(np.uint8)
+        for level in (128, 200, 245)
+        for noise in (0, 2, 5, 12, 30)
+    ]
+    papers += [cv2.imdecode(cv2.imencode(".jpg", paper, [1, 60])[1], 0) for paper in papers]
+    print(f"blank paper: {sum(not ink_of(paper) for paper in papers)} of {len(papers)} empty")
+
+
+def clean(data):
+    for name in PARAGRAPHS:
+        shares, lost, turned = [], [], []
+        for path, _ in labelled(data / name):
+            grey = read(path)
+            if ink := ink_of(grey):
+                shares.append(np.count_nonzero(ink.mask) / np.count_nonzero(binarize(grey)))
+                turned += [path.name] * bool(ink.to_scan[0, 1])
+            else:
+                lost.append(path.name)
+        print(
+            f"{name}: {np.mean(shares):.2%} of the ink kept (at least {min(shares):.1%}); "
+            f"empty {lost}; turned {turned}"
+        )
+
+
+def turned(data):
+    for name in ("iam", "icdar2013-experimental", "arabic", "medieval"):
+        pages = labelled(data / name)
+        outcomes = []
+        for number, (path, _) in enumerate(pages[:: len(pages) // 100]):
+            way = 1 if number % 2 else -1
+            ink = ink_of(np.rot90(read(path), way).copy())
+            outcomes.append(ink.to_scan[1, 0] * way if ink else 0)
+        upright, flipped = (np.mean(np.equal(outcomes, sign)) for sign in (1, -1))
+        print(f"{name} on its side: {upright:.0%} set upright, {flipped:.0%} upside down")
+
+
+def speed(data):
+    def cost(function, items):
+        function(items[0])
+        start = time.process_time()
+        for item in items:
+            function(item)
+        return 1000 * (time.process_time() - start) / len(items)
+
+    noise = np.random.default_rng(0).integers(0, 256, (2, 3542, 2479), np.uint8)
+    for name, step in (("iam-forms", 1), ("iam", 20), ("medieval", 5)):
+        paths = [path for path, _ in labelled(data / name)[::step]]
+        greys = [read(path) for path in paths]
+        plain, cleaned = cost(lambda g: ink_of(g, clean=False), greys), cost(ink_of, greys)
+        print(
+            f"{name}, CPU ms: decoding {cost(read, paths):.1f}, ink without cleaning {plain:.1f}, "
+            f"cleaning {cleaned - plain:.1f}"
+        )
+    print(f"noise the size of a form, CPU ms: {cost(ink_of, noise):.1f}")
+
+
+if __name__ == "__main__":
+    cv2.setNumThreads(1)
+    for part in (medieval, forms, empty, clean, turned, speed):
+        if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+            part(Path(sys.argv[1]))
