@@ -71,7 +71,7 @@ def test_cuts_follow_the_slant_through_the_joins_of_uneven_letters(slant):
             shift = round(slant * (39 - row))
             word[row, left + shift : right + shift] = 1
     word[38:, :114] = 1
-    segmentation = segment_word(word, 3)
+    segmentation = segment_word(cv2.GaussianBlur(word, (0, 0), 1.2), 3)  # as a standard word is
     assert segmentation.slant == pytest.approx(slant, abs=0.06)
     for number, (left, right) in enumerate(letters):
         columns = np.arange(left + 1, right - 1) + round(slant * 29)
