@@ -15,13 +15,18 @@ from writerid_core.ink.scale import pen_width
 GRID = 3
 DIRECTIONS = 12
 DESCRIPTOR_SIZE = GRID * GRID * DIRECTIONS
+LEVELS = 2
 
 # Lengths are in pixels of writing at the standard size.
-_STEP = 2.0
-_PEN = 4.0
-_SMOOTHING = 1.0
+_FINEST_CELL = 3.3
+_STEP = 1.5
+_PEN = 3.5
+_SMOOTHING = 0.9
 _SHORTEST_CURVE = 8.0
+
 _MOST_POINTS = 300_000
+_REACH = (GRID + 1) / 2
+"""In cells: a point farther than this from the centre, along either axis, adds nothing."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Outline:
 def trace_outline(mask: Mask, scale: float) -> Outline:
     """The outline of writing that is ``scale`` times the standard size. Specks are left out.
 
-    It stops at 300,000 points, which is about twenty ordinary paragraphs.
+    It stops at 300,000 points, which is about twelve ordinary paragraphs.
     """
     contours = trace_contours(mask)
     # Contours join pixel centres, so they lie a pixel closer together than the stroke is wide,
@@ -53,16 +58,32 @@ def trace_outline(mask: Mask, scale: float) -> Outline:
         contours.points, contours.offsets, window, (_PEN - pen) / 2, _SHORTEST_CURVE * scale
     )
     directions = np.arctan2(samples[:, 2], samples[:, 3]) / np.float32(2 * np.pi)
-    return Outline(samples[:, :2], directions, contours.points[sources])
+    return Outline(samples[:, :2], directions, contours.points.take(sources, axis=0))
 
 
-def direction_grids(outline: Outline, chosen: Ints, cell: float) -> Floats:
-    """A 3×3 grid of histograms of the outline's direction around each of the ``chosen`` points.
+def describe_strokes(outline: Outline, most: int) -> tuple[Ints, list[Floats]]:
+    """Up to ``most`` evenly spread points of the outline, and their descriptors at each level.
 
-    A neighbour is shared linearly between the nearest cells, ``cell`` apart, and the nearest of 12
-    directions. Each row is the square root of the shares, ordered by row, column and direction.
+    Level 0 describes every one of these points. Each further level has cells twice as large, and
+    describes every other point of the level before.
     """
-    cells = outline.points / np.float32(cell)
+    stride = max(2, -(-len(outline.points) // most))
+    levels = []
+    for thinning in 2 ** np.arange(LEVELS):
+        points, directions = outline.points[::thinning], outline.directions[::thinning]
+        chosen = np.arange(0, len(points), stride)
+        levels.append(
+            direction_grids(points / np.float32(_FINEST_CELL * thinning), directions, chosen)
+        )
+    return outline.sources[::stride], levels
+
+
+def direction_grids(cells: Floats, directions: Floats, chosen: Ints) -> Floats:
+    """A 3×3 grid of histograms of direction around each ``chosen`` point; positions are in cells.
+
+    A neighbour is shared linearly between the nearest cells and the nearest of 12 directions. Each
+    row is the square root of the shares, ordered by the cell's row, its column, and direction.
+    """
     # Sorted by band and then column, a point's neighbours are three short runs.
     bands = np.floor(cells[:, 0] / _REACH).astype(np.float64)
     band_length = float(np.ptp(cells[:, 1])) + 4 * _REACH if len(cells) else 0.0
@@ -70,16 +91,13 @@ def direction_grids(outline: Outline, chosen: Ints, cell: float) -> Floats:
     order = np.argsort(keys)
     return _grids(
         keys[order],
-        cells[order],
-        outline.directions[order],
+        cells.take(order, axis=0),
+        directions[order],
         keys[chosen],
-        cells[chosen],
+        cells.take(chosen, axis=0),
         np.argsort(keys[chosen]),
         band_length,
     )
-
-
-_REACH = (GRID + 1) / 2
 
 
 @vector_kernel

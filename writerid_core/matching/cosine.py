@@ -1,4 +1,4 @@
-"""Cosine distance between int8 rows. Sums are exact, so a pair's value never depends on its tile."""
+"""Cosine distance between int8 rows. Sums are exact, so a pair's value is the same in any tile."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def quantise(rows: Floats) -> Ints:
 def unit_rows(rows: Ints | Floats) -> Floats:
     """The rows as float32 of length 1. A row of zeros stays so."""
     floats = rows.astype(np.float32)
-    floats /= np.maximum(np.linalg.norm(floats, axis=-1, keepdims=True), 1e-30)
+    floats /= np.maximum(np.sqrt(np.vecdot(floats, floats))[..., None], 1e-30)
     return floats
 
 
@@ -45,6 +45,18 @@ def cosine_distances(queries: Ints, references: Ints) -> Floats:
         rows = references[start : start + _ROWS_AT_ONCE]
         dots = wide @ rows.astype(np.float32).T if by_blas else dot_products(queries, rows)
         _fill(distances, start, dots, query_scales, _inverse_norms(rows))
+    return distances
+
+
+@kernel
+def paired_distances(rows: Ints, partners: Ints) -> Floats:
+    """The cosine distance from each row to each of its ``partners``; 2 for a negative index."""
+    scales = _inverse_norms(rows)
+    distances = np.full(partners.shape, 2, np.float32)
+    for i in range(len(partners)):
+        for column, j in enumerate(partners[i]):
+            if j >= 0:
+                distances[i, column] = 1 - _dot(rows[i], rows[j]) * (scales[i] * scales[j])
     return distances
 
 

@@ -3,10 +3,15 @@
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.matching.cosine import quantise, unit_rows
+from writerid_core.matching.cosine import paired_distances, quantise, unit_rows
 
-NEIGHBOURS = 8
+NEIGHBOURS = 16
 """How many neighbours of each page `rerank` wants."""
+
+_ROUNDS = 3
+_PULL = 0.7
+_SHARPNESS = 1.5
+_ROWS_AT_ONCE = 64
 
 
 def rerank(encodings: Ints, neighbours: Ints, distances: Floats) -> Ints:
@@ -15,11 +20,40 @@ def rerank(encodings: Ints, neighbours: Ints, distances: Floats) -> Ints:
     Row ``i`` of ``neighbours`` holds the rows of ``encodings`` nearest to row ``i``, nearest first
     and without ``i`` itself; ``distances`` holds their cosine distances. There may be fewer than
     `NEIGHBOURS` columns, and a negative index is no neighbour.
+
+    Each page ranks a neighbour from 1, for its nearest, to 0, for its farthest, in proportion to
+    distance. A pair pulls together by the product of its two ranks, so no distance is ever compared
+    with a fixed threshold, and a page with one true neighbour is moved by little else.
     """
-    neighbours, distances = neighbours[:, :NEIGHBOURS], distances[:, :NEIGHBOURS]
-    mutual = (neighbours[neighbours] == np.arange(len(neighbours))[:, None, None]).any(axis=2)
-    weights = np.where(mutual & (neighbours >= 0), np.maximum(1 - distances, 0), 0)
-    moved = unit_rows(encodings)
-    for rank in range(neighbours.shape[1]):
-        moved += weights[:, rank, None] * unit_rows(encodings[neighbours[:, rank]])
-    return quantise(moved)
+    neighbours = np.ascontiguousarray(neighbours[:, :NEIGHBOURS], np.int64)
+    if not neighbours.size:
+        return encodings
+    if len(neighbours) != len(encodings) or neighbours.max() >= len(encodings):
+        raise ValueError("the neighbour graph does not fit the encodings")
+    distances = distances[:, :NEIGHBOURS]
+    for done in range(_ROUNDS):
+        if done:
+            distances = paired_distances(encodings, neighbours)
+        encodings = _move(encodings, neighbours, _pulls(neighbours, distances))
+    return encodings
+
+
+def _pulls(neighbours: Ints, distances: Floats) -> Floats:
+    real = neighbours >= 0
+    nearest = distances.min(axis=1, keepdims=True, where=real, initial=2)
+    farthest = distances.max(axis=1, keepdims=True, where=real, initial=0)
+    ranks = np.where(real, farthest - distances, 0) / np.maximum(farthest - nearest, 1e-6)
+    returned = np.zeros_like(ranks)
+    pages = np.arange(len(neighbours))[:, None]
+    for column in range(neighbours.shape[1]):
+        returned += (neighbours[neighbours, column] == pages) * ranks[neighbours, column]
+    return np.asarray(_PULL * (ranks * returned) ** _SHARPNESS, np.float32)
+
+
+def _move(encodings: Ints, neighbours: Ints, pulls: Floats) -> Ints:
+    moved = np.empty_like(encodings)
+    for start in range(0, len(encodings), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        pulled = np.einsum("ik,ikj->ij", pulls[rows], unit_rows(encodings[neighbours[rows]]))
+        moved[rows] = quantise(unit_rows(encodings[rows]) + pulled)
+    return moved

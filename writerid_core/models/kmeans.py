@@ -10,7 +10,7 @@ from writerid_core.compiled import kernel
 
 _SEEDING_ROUNDS = 3
 _OVERSAMPLING = 4
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 512
 
 
 def nearest_centres(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
@@ -21,14 +21,25 @@ def nearest_centres(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
     """
     labels = np.empty(len(points), np.int64)
     half_norms = 0.5 * np.einsum("ij,ij->i", centres, centres)
-    squared = np.einsum("ij,ij->i", points, points)
+    closest = np.empty(len(points), half_norms.dtype)
     for start in range(0, len(points), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        closeness = points[rows] @ centres.T
-        closeness -= half_norms
-        labels[rows] = best = closeness.argmax(axis=1)
-        squared[rows] -= 2 * closeness[np.arange(len(best)), best]
-    return labels, np.maximum(squared, 0)
+        labels[rows], closest[rows] = _closest(centres @ points[rows].T, half_norms)
+    return labels, np.maximum(np.einsum("ij,ij->i", points, points) - 2 * closest, 0)
+
+
+@kernel
+def _closest(dots: Floats, half_norms: Floats) -> tuple[Ints, Floats]:
+    """The argmax and max of each column of ``dots - half_norms``; many columns at a stroke."""
+    labels = np.zeros(dots.shape[1], np.int32)
+    best = np.full(dots.shape[1], -np.inf, dots.dtype)
+    for centre in range(len(dots)):
+        row, half_norm, label = dots[centre], half_norms[centre], np.int32(centre)
+        for i in range(len(row)):
+            closeness, so_far, old = row[i] - half_norm, best[i], labels[i]
+            labels[i] = label if closeness > so_far else old
+            best[i] = closeness if closeness > so_far else so_far
+    return labels, best
 
 
 def kmeans(

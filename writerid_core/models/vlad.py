@@ -5,6 +5,7 @@ rest. Here each cluster gets the vector whose dot product with every one of its 
 near 1 as a ridge allows, so a rare shape counts about as much as a common one.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,13 @@ import numpy as np
 from writerid_core.arrays import Floats, Ints
 from writerid_core.blocks import LocalBlocks
 from writerid_core.compiled import vector_kernel
-from writerid_core.models.kmeans import kmeans
+from writerid_core.matching.cosine import unit_rows
+from writerid_core.models.kmeans import kmeans, nearest_centres
 
-RIDGE = 3.0
+RIDGE = 2.5
 
 _WHITENING_POWER = 0.45
-_KMEANS_ROUNDS = 10
-_ROWS_AT_ONCE = 512
+_KMEANS_ROUNDS = 8
 _TOLERANCE = 0.02
 
 
@@ -49,6 +50,12 @@ def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:
     return _solve(residuals, bounds, _sums(residuals, bounds))
 
 
+def page_vector(levels: Sequence[Floats], vocabularies: Sequence[Vocabulary]) -> Floats:
+    """The aggregates of several sets of descriptors, each at length 1, end to end."""
+    parts = [aggregate(*pair).ravel() for pair in zip(levels, vocabularies, strict=True)]
+    return unit_rows(np.stack(parts)).ravel()
+
+
 def attribute(descriptors: Floats, vocabulary: Vocabulary, weights: Floats) -> Floats:
     """Each descriptor's term of ``(aggregate(descriptors, vocabulary) * weights).sum()``."""
     residuals, bounds, order = _residuals(descriptors, vocabulary)
@@ -63,18 +70,18 @@ def _residuals(descriptors: Floats, vocabulary: Vocabulary) -> tuple[Floats, Int
     mean, axes, centres = vocabulary
     points = descriptors @ axes
     _centre_and_normalise(points, mean @ axes)
-    half_norms = 0.5 * np.einsum("ij,ij->i", centres, centres)
-    labels = np.empty(len(points), np.int16)
-    for start in range(0, len(points), _ROWS_AT_ONCE):
-        closeness = points[start : start + _ROWS_AT_ONCE] @ centres.T
-        closeness -= half_norms
-        labels[start : start + _ROWS_AT_ONCE] = closeness.argmax(axis=1)
-    order = np.argsort(labels, kind="stable")
+    labels = nearest_centres(points, centres)[0]
+    order = np.argsort(labels.astype(np.int16), kind="stable")  # a radix sort at this width
     bounds = np.searchsorted(labels[order], np.arange(len(centres) + 1))
     residuals = points.take(order, axis=0)
-    for centre, start, stop in zip(centres, bounds, bounds[1:], strict=False):
-        _centre_and_normalise(residuals[start:stop], centre)
+    _to_unit_residuals(residuals, bounds, centres)
     return residuals, bounds, order
+
+
+@vector_kernel
+def _to_unit_residuals(rows: Floats, bounds: Ints, centres: Floats) -> None:
+    for cluster in range(len(centres)):
+        _centre_and_normalise(rows[bounds[cluster] : bounds[cluster + 1]], centres[cluster])
 
 
 @vector_kernel

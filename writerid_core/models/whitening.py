@@ -9,10 +9,12 @@ from writerid_core.matching.cosine import dot_products, quantise, unit_rows
 
 DIMENSIONS = 1024
 
-_MOST_AXES = 896
-_SHRINKAGE = 1.0
 _PRIOR_PAGES = 2
-_COLUMNS_AT_ONCE = 2048
+"""The mean is shrunk as if by this many pages of zeros, or a lone page would be its own mean."""
+_SHRINKAGE = 0.5
+_WEAK_AXIS_WEIGHT = 0.25
+_CLEAN_AXES = 384
+"""The strongest axes have their dimensions to themselves."""
 
 
 class Whitening(NamedTuple):
@@ -24,22 +26,41 @@ class Whitening(NamedTuple):
 
 
 def fit_whitening(vectors: Ints, seed: int) -> Whitening:
-    """Shrunk whitening of int8 rows, each taken at length 1, into `DIMENSIONS` dimensions."""
+    """Shrunk whitening of int8 rows, each taken at length 1, into `DIMENSIONS` dimensions.
+
+    Axes are weighed by their energy, with the mean energy as 1. Strong axes are whitened. An axis
+    that several pages share has more than 1, so one with less is mostly a single page's noise, and
+    is turned down; that also puts the sample's own pages on the same scale as later ones.
+
+    The principal axes hold all of the sample's pages but only a part of any other, and new pages
+    would seem too much alike if the remainder were dropped. So a random projection of it is added
+    to the weaker axes' dimensions. The larger the sample, the less that remainder weighs.
+    """
+    mean, energies, principal = _principal_axes(vectors)
+
+    exact = np.zeros((DIMENSIONS, vectors.shape[1]), np.float32)
+    remainder = exact[min(len(energies), _CLEAN_AXES) :]
+    np.random.default_rng(seed).standard_normal(out=remainder, dtype=np.float32)
+    remainder -= (remainder @ principal.T) @ principal
+    remainder *= np.clip((256 / len(vectors)) ** 0.4, 0.6, 1) / np.sqrt(len(remainder))
+
+    shared = _WEAK_AXIS_WEIGHT + (1 - _WEAK_AXIS_WEIGHT) / (1 + energies**-4)
+    principal *= np.sqrt(shared * (_SHRINKAGE + 1) / (_SHRINKAGE + energies))[:, None]
+    exact[: len(principal)] += principal
+    return Whitening(quantise(exact), np.abs(exact).max(axis=1) / 127, exact @ mean)
+
+
+def _principal_axes(vectors: Ints) -> tuple[Floats, Floats, Floats]:
+    """The mean, then the strongest axes: their energies over the mean energy, and unit vectors."""
+    from scipy.linalg import eigh  # slow to import, and no query needs it
+
     rows = unit_rows(vectors)
     mean = rows.sum(axis=0) / np.float32(len(rows) + _PRIOR_PAGES)
     rows -= mean
-    energies, mixes = np.linalg.eigh(rows @ rows.T)
-    ridge = _SHRINKAGE * max(float(energies.mean()), 1e-6)
-    kept = np.flatnonzero(energies > 1e-3 * ridge)[::-1][:_MOST_AXES]
-    principal = (mixes[:, kept] / np.sqrt(energies[kept])).T @ rows
-    spare = DIMENSIONS - len(kept)
-    random = np.random.default_rng(seed).standard_normal((spare, rows.shape[1]), np.float32)
-    random -= (random @ principal.T) @ principal
-    principal /= np.sqrt(energies[kept] / ridge + 1)[:, None]
-    exact = np.concatenate([principal, random / np.float32(np.sqrt(spare))])
-    axes = quantise(exact)
-    gains = np.abs(exact).max(axis=1) / 127
-    return Whitening(axes, gains, gains * (axes @ mean))
+    energies, mixes = eigh(rows @ rows.T, driver="evd", overwrite_a=True)
+    typical = max(float(energies.mean()), 1e-6)
+    kept = np.flatnonzero(energies > 1e-3 * typical)[::-1][:DIMENSIONS]
+    return mean, energies[kept] / typical, (mixes[:, kept] / np.sqrt(energies[kept])).T @ rows
 
 
 def whiten(vectors: Ints, whitening: Whitening) -> Floats:

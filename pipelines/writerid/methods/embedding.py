@@ -1,8 +1,8 @@
 """The embedding: stroke descriptors, pooled by VLAD, whitened across pages, compared by cosine."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -10,18 +10,18 @@ from writerid.errors import UsageError
 from writerid.methods.base import Encodings, Measure, Method, Model
 from writerid_core.arrays import Floats, Ints
 from writerid_core.blocks import Blocks
-from writerid_core.features.strokes import DESCRIPTOR_SIZE, direction_grids, trace_outline
+from writerid_core.features.strokes import DESCRIPTOR_SIZE, LEVELS, describe_strokes, trace_outline
 from writerid_core.ink.page import Ink
+from writerid_core.matching.contributions import split_cosine
 from writerid_core.matching.cosine import cosine_distances, quantise, unit_rows
-from writerid_core.models.vlad import Vocabulary, aggregate, fit_vocabulary
+from writerid_core.models.vlad import Vocabulary, fit_vocabulary, page_vector
 from writerid_core.models.whitening import Whitening, fit_whitening, whiten
 
-_CELLS = (3.5, 6.0)
 _DIMENSIONS = 64
-_CLUSTERS = 128
-_MOST_DESCRIPTORS = 16_000
+_CLUSTERS = 256
+_MOST_DESCRIPTORS = 14_000
 _VOCABULARY_PAGES = 128
-_VOCABULARY_DESCRIPTORS = 48_000
+_VOCABULARY_DESCRIPTORS = 64_000
 
 
 class Cosine(Measure):
@@ -40,7 +40,7 @@ class Embedding(Method):
 
     def fit(self, sample: Blocks[Sequence[Ink]]) -> tuple[Model, Blocks[Encodings]]:
         seed = self.settings.seed
-        drawn = sample.map(_draw_descriptors, sum(sample.gather(len)), seed)
+        drawn = sample.map(_draw_descriptors, sum(sample.gather(len)))
         vocabularies = drawn.together(_fit_vocabularies, seed)
         vectors = sample.map(_page_vectors, vocabularies)
         whitening = vectors.together(_fit_whitening, seed)
@@ -60,6 +60,11 @@ class Embedding(Method):
     def pool(self, encodings: Encodings) -> Ints:
         return quantise(unit_rows(np.asarray(encodings)).sum(axis=0, keepdims=True))
 
+    def contributions(self, ink: Ink, other_encoding: Ints, model: Model) -> tuple[Ints, Floats]:
+        """Contour points of ``ink.mask`` as (row, column), and their terms of 1 − distance."""
+        points, levels = _describe(ink, _MOST_DESCRIPTORS)
+        return points, split_cosine(levels, _vocabularies(model), _whitening(model), other_encoding)
+
 
 def _vocabularies(model: Model) -> list[Vocabulary]:
     stacks = (model[f"vocabulary_{name}"] for name in Vocabulary._fields)
@@ -70,38 +75,31 @@ def _whitening(model: Model) -> Whitening:
     return Whitening(*(model[f"whitening_{name}"] for name in Whitening._fields))
 
 
-def _draw_descriptors(inks: Sequence[Ink], pages: int, seed: int) -> Floats:
-    drawn = [np.empty((len(_CELLS), 0, DESCRIPTOR_SIZE), np.float32)]
-    stride = -(-pages // _VOCABULARY_PAGES)
-    for index in range(0, len(inks), stride):
-        ink = inks[index]
-        outline = trace_outline(ink.mask, ink.scale)
-        random = np.random.default_rng([seed, zlib.crc32(outline.sources[:64].tobytes())])
-        chosen = random.permutation(len(outline.points))[
-            : _VOCABULARY_DESCRIPTORS * stride // pages
-        ]
-        drawn.append(np.stack([direction_grids(outline, chosen, cell) for cell in _CELLS]))
-    return np.concatenate(drawn, axis=1)
+def _describe(ink: Ink, most: int) -> tuple[Ints, list[Floats]]:
+    return describe_strokes(trace_outline(ink.mask, ink.scale), most)
 
 
-def _fit_vocabularies(blocks: list[Floats], seed: int) -> list[Vocabulary]:
-    drawn = np.concatenate(blocks, axis=1)
-    if not drawn.size:
-        drawn = np.zeros((len(_CELLS), 1, DESCRIPTOR_SIZE), np.float32)
-    return [fit_vocabulary(rows, _DIMENSIONS, _CLUSTERS, seed) for rows in drawn]
+def _draw_descriptors(inks: Sequence[Ink], pages: int) -> list[list[Floats]]:
+    """This block's share of the descriptors to fit vocabularies on, from a few of its pages."""
+    picked = range(0, len(inks), -(-pages // _VOCABULARY_PAGES))
+    share = _VOCABULARY_DESCRIPTORS * len(inks) // pages
+    return [_describe(inks[index], max(share // len(picked), 1))[1] for index in picked]
+
+
+def _fit_vocabularies(blocks: list[list[list[Floats]]], seed: int) -> list[Vocabulary]:
+    # One row of zeros lets a sample with no usable ink fit like any other.
+    blank = [np.zeros((1, DESCRIPTOR_SIZE), np.float32)] * LEVELS
+    pages = [blank, *chain.from_iterable(blocks)]
+    return [
+        fit_vocabulary(np.concatenate(level), _DIMENSIONS, _CLUSTERS, seed)
+        for level in zip(*pages, strict=True)
+    ]
 
 
 def _page_vectors(inks: Sequence[Ink], vocabularies: list[Vocabulary]) -> Ints:
-    vectors = np.empty((len(inks), len(_CELLS) * _CLUSTERS * _DIMENSIONS), np.int8)
+    vectors = np.empty((len(inks), LEVELS * _CLUSTERS * _DIMENSIONS), np.int8)
     for vector, ink in zip(vectors, inks, strict=True):
-        outline = trace_outline(ink.mask, ink.scale)
-        count = len(outline.points)
-        chosen = np.arange(0, count, max(2, -(-count // _MOST_DESCRIPTORS)))
-        parts = [
-            aggregate(direction_grids(outline, chosen, cell), vocabulary).ravel()
-            for cell, vocabulary in zip(_CELLS, vocabularies, strict=True)
-        ]
-        vector[:] = quantise(unit_rows(np.stack(parts)).ravel())
+        vector[:] = quantise(page_vector(_describe(ink, _MOST_DESCRIPTORS)[1], vocabularies))
     return vectors
 
 

@@ -1,0 +1,36 @@
+"""Which strokes make two pages alike: the cosine, split into one term for each contour point."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from writerid_core.arrays import Floats, Ints
+from writerid_core.matching.cosine import quantise, unit_rows
+from writerid_core.models.vlad import Vocabulary, aggregate, attribute, page_vector
+from writerid_core.models.whitening import Whitening, whiten
+
+
+def split_cosine(
+    levels: Sequence[Floats], vocabularies: Sequence[Vocabulary], whitening: Whitening, other: Ints
+) -> Floats:
+    """A term for each point of `describe_strokes`; they add up to the cosine with ``other``.
+
+    With its lengths and ridge systems held as they are, an encoding is linear in the residuals, so
+    ``other`` can be carried back through the whitening and the pooling to each of them.
+    """
+    count = len(levels[0])
+    vector = quantise(page_vector(levels, vocabularies)[None])
+    length = np.linalg.norm(whiten(vector, whitening))
+    if not length:
+        return np.zeros(count, np.float32)
+    towards = unit_rows(other.ravel()) * np.linalg.norm(vector) / length
+    weights = np.einsum("i,ij->j", towards * whitening.gains, whitening.axes) / np.sqrt(len(levels))
+    # Taking away the collection's mean is no one point's doing.
+    terms = np.full(count, -(towards @ whitening.offsets) / count, np.float32)
+    for level, part in enumerate(np.split(weights.astype(np.float32), len(levels))):
+        descriptors, vocabulary = levels[level], vocabularies[level]
+        part /= max(np.linalg.norm(aggregate(descriptors, vocabulary)), 1e-30)
+        shares = attribute(descriptors, vocabulary, part.reshape(vocabulary.centres.shape))
+        owners = np.arange(count) >> level
+        terms += (shares / np.bincount(owners))[owners]
+    return terms
