@@ -3,6 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from writerid.api.queries import Query
+from writerid.stages.calibrate import between
+from writerid.stages.corpus import Corpus
+from writerid.stages.reference import FEWEST_WRITERS, LEAST_WRITING
+from writerid.store.calibrations import read_calibration
+from writerid_core.arrays import Array, Floats
+from writerid_core.models.calibration import EDGES, shared_amount
+from writerid_core.models.cohort import Background, background, likeness
+
 Verdict = Literal[
     "same writer",
     "different writers",
@@ -11,6 +22,18 @@ Verdict = Literal[
     "not enough writing",
     "same scan",
 ]
+
+_DECISIVE = 1.0
+"""A ratio of less than ten either way is inconclusive."""
+_BINS_IN_A_BAR = 5
+_ROWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    log10_lr: float | None = None
+    same_writer: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -21,7 +44,7 @@ class Basis:
     same_pairs: int
     different_pairs: int
     cllr: float
-    """0 is perfect; 1 is no better than saying nothing."""
+    """For whole pages. 0 is perfect; 1 is no better than saying nothing."""
     bounds: tuple[float, float]
     """The least and the greatest `log10_lr` that its pairs can support."""
     borrowed_from: str | None
@@ -29,28 +52,123 @@ class Basis:
 
 @dataclass(frozen=True)
 class Distributions:
-    """The calibration's scores, and one pair's among them. Higher is more alike."""
+    """The scores of the calibration's pairs with about as much writing as this one, and its own.
+
+    A score is `log10_lr` before it is held within the bounds.
+    """
 
     edges: list[float]
     same: list[float]
     """The share of same-writer pairs between each two edges."""
     different: list[float]
     score: float
+    cllr: float
 
 
-@dataclass(frozen=True)
-class Identification:
-    """Which of the known writers, if any, wrote the query."""
+class Judge:
+    """A corpus's calibration, if it has one that suits the question."""
 
-    verdict: Literal[
-        "known writer",
-        "none of the known writers",
-        "inconclusive",
-        "uncalibrated",
-        "not enough writing",
-        "same scan",
-    ]
-    sentence: str
-    searched: int
-    """How many writers."""
-    writer: str | None = None
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._has_options = any(corpus.options) and corpus.method.name == "histograms"
+        snapshot, generation = corpus.snapshot, corpus.generation
+        self._kept = None if self._has_options else read_calibration(snapshot, generation)
+        self.calibration = self._kept.calibration if self._kept else None
+        self.least_writing = LEAST_WRITING if generation.settings.kind == "page" else 0.0
+
+    def scores(self, query: Query, encodings: Array, amounts: Floats) -> Floats:
+        """The query against each of these pages. There must be a calibration."""
+        assert self.calibration
+        own, found = np.asarray(query.encoding), []
+        for start in range(0, len(encodings), _ROWS_AT_ONCE):
+            rows = encodings[start : start + _ROWS_AT_ONCE]
+            distances = between(self._corpus.measure, own, rows)
+            found.append(likeness(distances, self._background(own), self._background(rows))[0])
+        return self.calibration.scores(np.concatenate(found), shared_amount(query.amount, amounts))
+
+    def _background(self, encodings: Array) -> Background:
+        assert self._kept
+        measure, hands = self._corpus.measure, self._kept.locals
+        to_locals = between(measure, encodings, hands)
+        if len(hands) >= FEWEST_WRITERS:
+            return background(to_locals)
+        return background(between(measure, encodings, self._kept.cohort), to_locals)
+
+    def judgement(self, score: float | None, least_amount: float, same_scan: bool) -> Judgement:
+        if same_scan:
+            return Judgement("same scan")
+        if least_amount < self.least_writing:
+            return Judgement("not enough writing")
+        if score is None or not self.calibration:
+            return Judgement("uncalibrated")
+        ratio = round(float(self.calibration.log10_lr(np.array(score))), 3)
+        side: Verdict = "same writer" if ratio > 0 else "different writers"
+        return Judgement(side if abs(ratio) >= _DECISIVE else "inconclusive", ratio, ratio > 0)
+
+    @property
+    def basis(self) -> Basis | None:
+        if not self._kept:
+            return None
+        held, lender = self._kept.calibration, self._kept.provenance.borrowed_from
+        writers, different, same = held.sizes.tolist()
+        lower, upper = held.bounds.tolist()
+        return Basis(writers, same, different, float(held.cllr[-1]), (lower, upper), lender)
+
+    def distributions(self, score: float, amount: float) -> Distributions:
+        assert self.calibration
+        band = self.calibration.band(amount)
+        bars = self.calibration.tallies[band].reshape(2, -1, _BINS_IN_A_BAR).sum(axis=2)
+        first, last = np.flatnonzero(bars.any(axis=0))[[0, -1]]
+        different, same = (bars / bars.sum(axis=1, keepdims=True))[:, first : last + 1].tolist()
+        edges = EDGES[::_BINS_IN_A_BAR][first : last + 2].tolist()
+        return Distributions(edges, same, different, score, float(self.calibration.cllr[band]))
+
+    @property
+    def caveats(self) -> list[str]:
+        untested = "Disguise and imitation are untested."
+        if not self._kept:
+            return [f"This is a ranking, and no more than that. {self._why_not()}", untested]
+        notes = [
+            untested,
+            "Ratios hold for writing like the calibration's, in script, period and imaging, and "
+            "are not the probability of one writer.",
+        ]
+        if self._kept.provenance.borrowed_from:
+            hands = len(self._kept.locals)
+            notes.append(
+                f"The calibration is borrowed. Likeness is measured against {hands:,} pages of "
+                "this store, each taken for another hand."
+                if hands >= FEWEST_WRITERS
+                else f"The calibration is borrowed, and this store has under {FEWEST_WRITERS} "
+                "hands to check it against: two writers who both differ from the lender's in "
+                "script or period may be taken for one."
+            )
+        return notes
+
+    def _why_not(self) -> str:
+        if self._has_options:
+            return "A calibration holds only without --features and --metric."
+        if self._corpus.generation.settings.kind != "page":
+            return "Only stores of pages are calibrated."
+        return (
+            f"A likelihood ratio needs {FEWEST_WRITERS} labelled writers with two documents each, "
+            "or `index --model-from` a store that has them."
+        )
+
+
+def deviations(distances: Floats, others: Floats) -> list[float | None]:
+    """By how many standard deviations each distance is less than the others' mean."""
+    if len(others) < 3 or not (spread := others.std(dtype=np.float64)):
+        return [None] * len(distances)
+    found: list[float | None] = ((others.mean(dtype=np.float64) - distances) / spread).tolist()
+    return found
+
+
+def times(log10_lr: float) -> str:
+    """A ratio in words, to no more digits than it deserves.
+
+    >>> times(3.3), times(-1.2), times(0.2)
+    ('about 2,000 times', 'about 16 times', 'about 1.6 times')
+    """
+    ratio = 10 ** abs(log10_lr)
+    return f"about {float(f'{ratio:.{2 if ratio < 100 else 1}g}'):,.10g} times"

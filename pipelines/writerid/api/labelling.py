@@ -11,6 +11,8 @@ from writerid.api.admission import known_sources
 from writerid.api.session import Location, Session, flattened
 from writerid.errors import WriteridError
 from writerid.sources.tables import table_labels
+from writerid.stages.calibrate import calibrate
+from writerid.stages.workers import Workers
 from writerid.store.labels import write_labels
 from writerid.store.schema import page_keys
 from writerid.store.snapshot import Snapshot
@@ -52,6 +54,8 @@ class Labelling(Session):
             name: (keys[list(cells)], list(cells.values())) for name, cells in columns.items()
         }
         changed = write_labels(self.store, changes, by_hand=True)
+        if changed:
+            calibrate(self.store, Workers.here(), patient=isinstance(labels, Mapping))
         return Labelled(len(given), changed, unmatched, len(snapshot.pages) - len(given))
 
     def remove(self, *pages: str | Sequence[str], undo: bool = False) -> Removed:

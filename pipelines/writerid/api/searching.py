@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import reduce
+from typing import Any, Literal
 
 import numpy as np
 
-from writerid.api.judging import Basis, Identification, Verdict
+from writerid.api.identifying import Identification, identify
+from writerid.api.judging import Basis, Judge, Verdict, deviations
 from writerid.api.queries import Query, Upload, pooled, resolve
 from writerid.api.session import Location, Session, flattened
 from writerid.errors import BadPageError, UsageError
@@ -15,13 +17,15 @@ from writerid.sources.pages import FailedPage
 from writerid.sources.scan import Region, parse_region
 from writerid.stages.compare import Held, reranked
 from writerid.stages.corpus import Corpus, Where
-from writerid.stages.lookup import distances_to
+from writerid.stages.lookup import distances_to, held_encodings
+from writerid.stages.reference import amounts
 from writerid.stages.workers import Workers
-from writerid_core.arrays import Floats, Ints
+from writerid_core.arrays import Flags, Floats, Ints
 
 By = Literal["page", "writer", "volume"]
 
 _SHORTLIST = 200
+_CANDIDATES, _PAGES_OF_A_CANDIDATE = 16, 16
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Hit:
     same_writer: bool | None = None
     rarity: float | None = None
     """The share of the pages searched that are at least as near."""
+    deviations: float | None = None
+    """By how many standard deviations it is nearer than the pages searched."""
 
 
 @dataclass(frozen=True)
@@ -101,17 +107,18 @@ class Searching(Session):
         failed = [each for each in asked if isinstance(each, FailedPage)]
         if not usable or (together and failed):
             raise BadPageError(f"{failed[0].id}: {failed[0].reason}")
+        judge = Judge(corpus)
         results = [
-            _answer(corpus, each, top, by, other_volumes, rerank)
+            _answer(corpus, judge, each, top, by, other_volumes, rerank)
             if isinstance(each, Query)
             else Result(each.id, [], error=each.reason)
             for each in ([pooled(corpus, usable)] if together else asked)
         ]
-        return Found(corpus.method.name, by, results)
+        return Found(corpus.method.name, by, results, judge.basis, judge.caveats)
 
 
 def _answer(
-    corpus: Corpus, query: Query, top: int, by: By, other_volumes: bool, rerank: bool
+    corpus: Corpus, judge: Judge, query: Query, top: int, by: By, other_volumes: bool, rerank: bool
 ) -> Result:
     distances = distances_to(corpus, query.encoding)
     if query.pages:
@@ -124,21 +131,71 @@ def _answer(
     if other_volumes:
         volumes = corpus.snapshot.pages.codes("volume")[1]
         distances[np.isin(volumes[corpus.pages], volumes[[*query.pages, *copies]])] = np.inf
-    if rerank:
-        distances = _reranked(corpus, query, distances, max(top, _SHORTLIST))
+    ranked = _reranked(corpus, query, distances, max(top, _SHORTLIST)) if rerank else distances
 
     column = "volume" if by == "page" and other_volumes else by
-    places, folded = _best(corpus, distances, top, column)
-    found = corpus[places]
-    rows = zip(
-        found.ids, found.label("writer"), found.label("volume"), distances[places], strict=True
-    )
+    places, folded = _best(corpus, ranked, top, column)
+    found, same_scan = corpus[places], np.isin(corpus.pages[places], copies)
+    rows = zip(found.ids, found.label("writer"), found.label("volume"), ranked[places], strict=True)
+    judged = _judged(corpus, judge, query, distances, places, same_scan)
     hits = [
-        Hit(id, writer or None, volume, float(distance), folded[i], bool(found.pages[i] in copies))
+        Hit(id, writer or None, volume, float(distance), folded[i], bool(same_scan[i]), **judged[i])
         for i, (id, writer, volume, distance) in enumerate(rows)
     ]
     own_copies = corpus.snapshot.pages.column("id", copies).tolist() if query.pages else []
-    return Result(query.name, hits, own_copies)
+    answer = _identified(corpus, judge, query, distances, hits) if by == "writer" and hits else None
+    return Result(query.name, hits, own_copies, identification=answer)
+
+
+def _scores(judge: Judge, query: Query, pages: Corpus) -> Floats:
+    return judge.scores(query, held_encodings(pages), amounts(pages))
+
+
+def _judged(
+    corpus: Corpus, judge: Judge, query: Query, distances: Floats, places: Ints, same_scan: Flags
+) -> list[dict[str, Any]]:
+    """Each hit's verdict and how unusual it is, from its distance before any reranking."""
+    if not len(places):
+        return []
+    searched, own = distances[np.isfinite(distances)], distances[places]
+    ranks = np.searchsorted(np.sort(searched[searched <= own.max()]), own, side="right")
+    found = corpus[places]
+    scores = _scores(judge, query, found).tolist() if judge.calibration else [None] * len(found)
+    verdicts = map(judge.judgement, scores, np.minimum(amounts(found), query.amount), same_scan)
+    return [
+        vars(verdict) | {"rarity": int(rank) / len(searched), "deviations": unusual}
+        for verdict, rank, unusual in zip(verdicts, ranks, deviations(own, searched), strict=True)
+    ]
+
+
+def _identified(
+    corpus: Corpus, judge: Judge, query: Query, distances: Floats, hits: list[Hit]
+) -> Identification:
+    writers = corpus.codes("writer")
+    searched = int(np.count_nonzero(np.bincount(writers[np.isfinite(distances)])))
+    if own := next((hit for hit in hits if hit.same_scan), None):
+        sentence = (
+            f"This is a copy of {own.page}, labelled {own.writer}, which says nothing about the "
+            "hand. Search by that id to compare it with the other pages."
+        )
+        return Identification("same scan", sentence, searched)
+    usable = np.where(amounts(corpus) < judge.least_writing, np.inf, distances)
+    if query.amount < judge.least_writing or np.isinf(usable).all():
+        sentence = "There is not enough writing to name a writer: each side needs several words."
+        return Identification("not enough writing", sentence, searched)
+    if not judge.calibration:
+        sentence = "These are the nearest writers; the true one may be none of them."
+        return Identification("uncalibrated", sentence, searched)
+    candidates, pages = _best(corpus, usable, _CANDIDATES, "writer")[0], {}
+    for name, writer in zip(corpus[candidates].label("writer"), writers[candidates], strict=True):
+        theirs = np.flatnonzero((writers == writer) & np.isfinite(usable))
+        theirs = theirs[np.argsort(usable[theirs], kind="stable")]
+        step = -(-len(theirs) // _PAGES_OF_A_CANDIDATE)
+        pages[name] = corpus[theirs[step // 2 :: step]]
+    # One pass for all, since each pass compares the query with the cohort.
+    scores = _scores(judge, query, reduce(Corpus.followed_by, pages.values()))
+    parts = np.split(scores, np.cumsum([len(each) for each in pages.values()])[:-1])
+    return identify(judge.calibration, dict(zip(pages, parts, strict=True)), query.amount, searched)
 
 
 def _nearest(corpus: Corpus, distances: Floats, count: int) -> Ints:

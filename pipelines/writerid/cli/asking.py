@@ -19,6 +19,7 @@ from writerid.cli.app import (
     conditions,
 )
 from writerid.cli.terminal import opened, percent, say, show, some, table
+from writerid.cli.verifying import describe_basis
 
 if TYPE_CHECKING:
     from writerid.api.evaluating import Evaluation
@@ -76,18 +77,27 @@ def search(
 def _describe_hits(found: "Found") -> None:
     def note(hit: "Hit") -> str:
         copies = f"also as {', '.join(hit.copies)}" if hit.copies else ""
-        return "; ".join(filter(None, ["the query's own scan" * hit.same_scan, copies]))
+        verdict = {"same scan": "the query's own scan", "uncalibrated": ""}
+        return "; ".join(filter(None, [verdict.get(hit.verdict, hit.verdict), copies]))
+
+    def weight(hit: "Hit") -> str:
+        value = hit.log10_lr if found.calibration else hit.deviations
+        return "" if value is None else f"{value:+.1f}"
 
     for result in found.results:
         if result.error or not result.hits:
             say(f"{result.query}: {result.error or 'no other page to compare it with'}\n".strip())
             continue
         rows = [
-            (rank, hit.page, hit.writer, f"{hit.distance:.4f}", note(hit))
+            (rank, hit.page, hit.writer, f"{hit.distance:.4f}", weight(hit), note(hit))
             for rank, hit in enumerate(result.hits, 1)
         ]
-        table(["#", "Page", "Writer", "Distance", ""], rows, title=result.query)
+        measure = "log10 LR" if found.calibration else "SDs nearer"
+        table(["#", "Page", "Writer", "Distance", measure, ""], rows, title=result.query)
         some("Copies of the query, left out", result.copies)
+        if result.identification:
+            say(result.identification.sentence)
+    describe_basis(found.calibration, found.caveats)
 
 
 @app.command()

@@ -1,0 +1,54 @@
+"""The command that weighs one pair."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from writerid.cli.app import Features, Json, Method, Metric, Store, Where, app, conditions
+from writerid.cli.terminal import opened, say, show, table
+
+if TYPE_CHECKING:
+    from writerid.api.judging import Basis
+    from writerid.api.verifying import Verification
+
+
+@app.command()
+def verify(
+    a: Annotated[str, Argument(help="An image or a page id; add @X,Y,W,H for a region.")],
+    b: Annotated[str, Argument(help="Another.")],
+    store: Store,
+    where: Where = None,
+    method: Method = None,
+    features: Features = None,
+    metric: Metric = None,
+    json: Json = False,
+) -> None:
+    """Weigh whether one hand wrote both."""
+    with opened(store) as collection:
+        result = collection.verify(
+            a, b, where=conditions(where), method=method, features=features, metric=metric
+        )
+    show(result, json, _describe)
+
+
+def _describe(result: "Verification") -> None:
+    rows = [("A", result.a), ("B", result.b), ("Verdict", result.verdict)]
+    rows.append(("Distance", f"{result.distance:.4f} ({result.method})"))
+    if result.distributions:
+        rows.append(("log10 LR", f"{result.log10_lr:+.2f}"))
+        rows.append(("Cllr", f"{result.distributions.cllr:.3f} with this much writing"))
+    table(["", ""], rows)
+    say(result.sentence)
+    describe_basis(result.calibration, result.caveats)
+
+
+def describe_basis(basis: "Basis | None", caveats: list[str]) -> None:
+    if basis:
+        lender = f" of {basis.borrowed_from}" if basis.borrowed_from else ""
+        say(
+            f"Calibrated on {basis.writers:,} writers{lender}: {basis.same_pairs:,} same-writer "
+            f"pairs, Cllr {basis.cllr:.3f}, log10 LR from {basis.bounds[0]:+.1f} to "
+            f"{basis.bounds[1]:+.1f}."
+        )
+    for caveat in caveats:
+        say(caveat)

@@ -8,6 +8,7 @@ import numpy as np
 from writerid.errors import UsageError
 from writerid.methods.base import Encodings, Method, Model, joined
 from writerid.methods.recipes import digest, ink_layer, recipe_of
+from writerid.stages.calibrate import borrow_calibration
 from writerid.stages.workers import Workers, split
 from writerid.store.generations import Generation
 from writerid.store.ink import InkBatch
@@ -16,6 +17,7 @@ from writerid.store.segments import write_arrays, write_rows
 from writerid.store.snapshot import Snapshot
 from writerid.store.store import Store
 from writerid_core.arrays import Array
+from writerid_core.blocks import Blocks
 
 GROWTH = 1.5
 """A model is outgrown when the collection is this many times larger than at its fit."""
@@ -43,29 +45,41 @@ def usable_generation(snapshot: Snapshot, method: Method, pages: int) -> Generat
     return None if outgrown and method.settings.refit and not newest.borrowed_from else newest
 
 
+def sample_of(snapshot: Snapshot, method: Method) -> Array:
+    """The contents to fit on. A seeded hash picks them, so the order of arrival does not matter."""
+    contents = inked(snapshot, ink_layer(method.settings))
+    odd = np.random.default_rng(method.settings.seed).integers(2**64, dtype=np.uint64) | 1
+    sample: Array = contents[np.argsort(contents * odd)[: method.sample_pages]]
+    return sample
+
+
+def fitted(
+    snapshot: Snapshot, workers: Workers, method: Method, sample: Array
+) -> tuple[Model, Blocks[Encodings]]:
+    inks = InkBatch.of(snapshot.layer(ink_layer(method.settings)), sample)
+    return method.fit(workers.blocks(split(inks, _BLOCK_PAGES)))
+
+
 def fit(store: Store, workers: Workers, method: Method) -> None:
     """Commit a new generation, with the vectors of its sample."""
-    snapshot, layer = store.snapshot(), ink_layer(method.settings)
-    contents = inked(snapshot, layer)
-    # A seeded hash of the content picks the sample, so the order of arrival does not matter.
-    odd = np.random.default_rng(method.settings.seed).integers(2**64, dtype=np.uint64) | 1
-    sample = contents[np.argsort(contents * odd)[: method.sample_pages]]
-    generation = _generation(method, hashlib.sha256(sample.tobytes()).hexdigest(), len(contents))
+    snapshot = store.snapshot()
+    sample, pages = sample_of(snapshot, method), len(inked(snapshot, ink_layer(method.settings)))
+    generation = _generation(method, hashlib.sha256(sample.tobytes()).hexdigest(), pages)
     if generation.id in snapshot.all_generations:
         _commit(store, generation, {})
         return
     workers.report(f"fit {method.name}", 0, 0)
-    blocks = split(InkBatch.of(snapshot.layer(layer), sample), _BLOCK_PAGES)
-    model, encoded = method.fit(workers.blocks(blocks))
+    model, encoded = fitted(snapshot, workers, method, sample)
     _commit(store, generation, model, sample, joined(encoded.gather(lambda block: block)))
     workers.report(f"fit {method.name}", len(sample), len(sample))
 
 
 def borrow(store: Store, methods: Sequence[Method], lender: Snapshot) -> None:
-    """Commit generations whose models are another store's."""
+    """Commit generations whose models and calibrations are another store's."""
     for method, lent in [(method, _lent(method, lender)) for method in methods]:
         generation = _generation(method, lent.id, lent.fitted_on, lender.root)
         _commit(store, generation, lender.model(lent))
+        borrow_calibration(store, generation, lender, lent)
 
 
 def _lent(method: Method, lender: Snapshot) -> Generation:

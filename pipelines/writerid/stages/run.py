@@ -13,6 +13,7 @@ from writerid.errors import UnavailableError, WriteridError
 from writerid.methods.base import Method
 from writerid.methods.recipes import ink_layer, method_named
 from writerid.settings import Settings
+from writerid.stages.calibrate import calibrate
 from writerid.stages.encode import encode, unencoded
 from writerid.stages.fit import fit, inked, usable_generation
 from writerid.stages.ink import InkTally, read_scans
@@ -106,6 +107,7 @@ class Run:
             if self._is_whole:
                 break
         self.compact()
+        calibrate(self.store, self.workers)
 
     def _generation(self, snapshot: Snapshot, method: Method) -> Generation | None:
         return usable_generation(snapshot, method, len(inked(snapshot, ink_layer(self.settings))))

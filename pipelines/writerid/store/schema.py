@@ -76,6 +76,10 @@ LAYERS: dict[str, dict[str, Column]] = {
         "key": _BY_CONTENT,
         "encoding": Column(None, "The page as its generation's method describes it"),
     },
+    "features": {
+        "key": _BY_CONTENT,
+        "values": Column(np.float32, "A researcher's own feature of the page"),
+    },
     "hands": {
         "key": _BY_PAGE,
         "hand": Column(np.int64, "The id of the page's group, from 1"),
@@ -84,7 +88,7 @@ LAYERS: dict[str, dict[str, Column]] = {
 }
 
 
-DERIVED = ("ink", "generation", "model", "vectors")
+DERIVED = ("ink", "generation", "model", "vectors", "calibration")
 """Layers and facts named ``kind/id`` that go when their ink or generation is superseded."""
 
 

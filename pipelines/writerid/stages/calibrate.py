@@ -1,0 +1,141 @@
+"""The calibrate stage: what scores mean, learnt from the labelled pages of a generation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from writerid.methods.base import Measure, Method, Model
+from writerid.methods.recipes import digest, recipe_of
+from writerid.stages import reference
+from writerid.stages.corpus import Corpus
+from writerid.stages.reference import FEWEST_WRITERS, LEAST_WRITING
+from writerid.stages.workers import Workers
+from writerid.store.calibrations import (
+    Kept,
+    Provenance,
+    confirm_calibration,
+    read_calibration,
+    write_calibration,
+)
+from writerid.store.generations import Generation
+from writerid.store.ink import InkBatch
+from writerid.store.pages import STATUSES
+from writerid.store.snapshot import Snapshot
+from writerid.store.store import Store
+from writerid_core.arrays import Array, Floats
+from writerid_core.ink.amount import amount_of_writing
+from writerid_core.ink.page import Ink
+from writerid_core.ink.portion import portion
+from writerid_core.models.calibration import Pairs, fit_calibration, shared_amount
+from writerid_core.models.cohort import background, likeness
+
+_VERSION = 1
+_CUT_WRITERS = 96
+_CUT_TO = LEAST_WRITING * np.array([1.0, 1.5, 2.5, 5.0])
+_PATIENCE, _PATIENCE_SHARE = 10, 0.1
+
+
+def calibrate(store: Store, workers: Workers, patient: bool = False) -> None:
+    """Bring each published generation's calibration up to date with the pages and their labels.
+
+    If ``patient``, one that exists waits until a tenth as many labels have changed as it has
+    writers, so that labelling page by page stays quick.
+    """
+    snapshot = store.snapshot()
+    rows = len(snapshot.layer("labels/writer"))
+    for generation in snapshot.generations.values():
+        kept = read_calibration(snapshot, generation)
+        if generation.settings.kind != "page" or (not kept and rows < 2 * FEWEST_WRITERS):
+            continue
+        if patient and kept and not kept.provenance.borrowed_from:
+            enough = max(_PATIENCE, _PATIENCE_SHARE * kept.calibration.sizes[0])
+            if abs(rows - kept.provenance.label_rows) < enough:
+                continue
+        if (snapshot.pages.status == STATUSES.index("indexed")).any():
+            _update(store, workers, Corpus.select(snapshot, generation.method), kept, rows)
+
+
+def borrow_calibration(
+    store: Store, generation: Generation, lender: Snapshot, lent: Generation
+) -> None:
+    """Pin the lender's calibration, if it has one and its pages were treated just as ours are."""
+    theirs, ours = read_calibration(lender, lent), read_calibration(store.snapshot(), generation)
+    if theirs and lent.recipe == generation.recipe and not (ours and ours.provenance.borrowed_from):
+        made = Provenance(borrowed_from=theirs.provenance.borrowed_from or lender.root)
+        pinned = replace(theirs, locals=theirs.cohort[:0], provenance=made)
+        write_calibration(store, generation, pinned)
+
+
+def between(measure: Measure, rows: Array, columns: Array) -> Floats:
+    if not len(columns):
+        return np.empty((len(rows), 0), np.float32)
+    return measure.distances(measure.prepare(rows), measure.prepare(columns))
+
+
+def _update(store: Store, workers: Workers, corpus: Corpus, old: Kept | None, rows: int) -> None:
+    if recipe_of(corpus.method) != corpus.generation.recipe:
+        return  # another version encoded these pages; `index` will do both again
+    lender = old.provenance.borrowed_from if old else None
+    sample = (reference.local_hands if lender else reference.labelled_sample)(corpus)
+    labels = (sample.label(column).tolist() for column in ("writer", "volume"))
+    pages = digest(_VERSION, reference.contents(sample).tolist(), *labels)
+    made = Provenance(pages=pages, label_rows=rows, borrowed_from=lender)
+    if old and old.provenance.pages == pages:
+        confirm_calibration(store, corpus.generation, rows)
+    elif old and lender:
+        hands = _read(sample.without_copies()) if len(sample) else old.cohort[:0]
+        write_calibration(store, corpus.generation, replace(old, locals=hands, provenance=made))
+    elif (new := _fit(workers, sample, made)) or old:
+        write_calibration(store, corpus.generation, new)
+
+
+def _read(corpus: Corpus) -> Array:
+    return np.asarray(corpus.vectors.read())
+
+
+def _fit(workers: Workers, sample: Corpus, made: Provenance) -> Kept | None:
+    if len(sample) < 2 * FEWEST_WRITERS or sample.vectors.ragged:
+        return None
+    sample = sample.without_copies()
+    mates, codes = reference.mates(sample), sample.codes("writer")
+    # Numbered in the sample's order, which renaming a writer does not change.
+    writers = np.cumsum(np.diff(codes, prepend=-1) != 0, dtype=np.int32) - 1
+    mated = np.unique(writers[mates.any(axis=1)])
+    if len(mated) < FEWEST_WRITERS:
+        return None
+    whole = _read(sample)
+    cohort = whole[np.unique(writers, return_index=True)[1]]
+    cut = np.flatnonzero(np.isin(writers, mated[:_CUT_WRITERS]))[: 2 * _CUT_WRITERS]
+    pieces, piece_amounts = _pieces(workers, sample[cut])
+
+    encodings = np.concatenate([whole, pieces])
+    pages = np.concatenate([np.arange(len(sample)), cut])
+    amounts = np.concatenate([reference.amounts(sample), piece_amounts], dtype=np.float32)
+    against = background(between(sample.measure, encodings, cohort))
+    alike = likeness(between(sample.measure, encodings, encodings), against, against)
+    counted = (mates | (writers[:, None] != writers))[np.ix_(pages, pages)]
+    a, b = np.nonzero(np.triu(counted))
+    pairs = Pairs(
+        likeness=alike[a, b],
+        amount=shared_amount(amounts[a], amounts[b]),
+        writers=np.column_stack([writers[pages][a], writers[pages][b]]),
+        whole=b < len(sample),
+    )
+    return Kept(fit_calibration(pairs), cohort, cohort[:0], made)
+
+
+def _pieces(workers: Workers, sample: Corpus) -> tuple[Array, Floats]:
+    """Each page cut down to a few words or lines: the encodings, and their amounts of writing."""
+    inks = InkBatch.of(sample.snapshot.ink, reference.contents(sample))
+    wanted = _CUT_TO[reference.contents(sample) % len(_CUT_TO)]
+    job = (inks, np.minimum(wanted / reference.amounts(sample), 0.5))
+    stage = f"calibrate {sample.method.name}"
+    ((_, done),) = workers.each(stage, _cut, [job], sample.method, sample.model, light=True)
+    return done
+
+
+def _cut(job: tuple[Sequence[Ink], Floats], method: Method, model: Model) -> tuple[Array, Floats]:
+    inks = [portion(ink, share) for ink, share in zip(*job, strict=True)]
+    amounts = np.array([max(amount_of_writing(ink), 1.0) for ink in inks])
+    return np.asarray(method.encode(inks, model)), amounts

@@ -1,0 +1,98 @@
+"""The pages that a calibration is made from: a bounded sample, whatever the order of arrival."""
+
+import numpy as np
+
+from writerid.stages.corpus import Corpus
+from writerid_core.arrays import Array, Flags, Ints
+
+LEAST_WRITING = 2_500.0
+"""About three words. Less than this gets no verdict, and takes no part in a calibration."""
+FEWEST_WRITERS = 16
+
+_MOST_PAGES, _MOST_HANDS, _PAGES_OF_A_WRITER = 2048, 1024, 4
+_FEWEST_UNLABELLED = 32
+
+
+def labelled_sample(corpus: Corpus) -> Corpus:
+    """A few pages of each writer, side by side, each from another document.
+
+    Writers with two documents come first. A writer's pages come from as many volumes as they can.
+    """
+    corpus = _shuffled(corpus[corpus.codes("writer") >= 0])
+    if not len(corpus):
+        return corpus
+    for documents in (_scans, _documents):
+        corpus = corpus[_turns(corpus.codes("writer"), *documents(corpus)) == 0]
+    by_volume = _turns(corpus.codes("writer"), corpus.codes("volume"))
+    corpus = corpus[np.argsort(by_volume, kind="stable")]
+    corpus = corpus[_turns(corpus.codes("writer")) < _PAGES_OF_A_WRITER]
+    _, first, writers, counts = np.unique(
+        corpus.codes("writer"), return_index=True, return_inverse=True, return_counts=True
+    )
+    return corpus[np.lexsort((first[writers], counts[writers] < 2))[:_MOST_PAGES]]
+
+
+def mates(sample: Corpus) -> Flags:
+    """The same-writer pairs that count. A writer found in two volumes counts only across them."""
+    writers, volumes = sample.codes("writer"), sample.codes("volume")
+    same = (writers[:, None] == writers) & ~np.eye(len(sample), dtype=bool)
+    across = same & (volumes[:, None] != volumes)
+    return np.where(across.any(axis=1)[:, None], across, same)
+
+
+def one_of_each(corpus: Corpus) -> Corpus:
+    """The first page of each labelled writer."""
+    writers = corpus.codes("writer")
+    return corpus[(writers >= 0) & (_turns(writers) == 0)][:_MOST_HANDS]
+
+
+def local_hands(corpus: Corpus) -> Corpus:
+    """A page of each hand. Where few are labelled, many unlabelled pages stand for a hand each."""
+    corpus = _shuffled(corpus)
+    known, unknown = one_of_each(corpus), corpus[corpus.codes("writer") < 0]
+    if len(known) >= FEWEST_WRITERS or len(unknown) < _FEWEST_UNLABELLED:
+        return known
+    return known.followed_by(unknown[_turns(*_scans(unknown)) == 0])[:_MOST_HANDS]
+
+
+def amounts(corpus: Corpus) -> Array:
+    snapshot = corpus.snapshot
+    found: Array = snapshot.keep("amounts", lambda: snapshot.pages.ink("amount"))[corpus.pages]
+    return found
+
+
+def contents(corpus: Corpus) -> Array:
+    return corpus.snapshot.pages.column("content", corpus.pages)
+
+
+def _shuffled(corpus: Corpus) -> Corpus:
+    """The pages with enough writing, in the order of their contents' hashes."""
+    keys = corpus.snapshot.pages.column("key", corpus.pages)
+    corpus = corpus[np.lexsort((keys, contents(corpus)))]
+    return corpus[amounts(corpus) >= LEAST_WRITING]
+
+
+def _files(corpus: Corpus) -> Array:
+    digests = corpus.snapshot.pages.column("sha256", corpus.pages)
+    return np.ascontiguousarray(digests[:, :8]).view(np.int64).ravel()
+
+
+def _scans(corpus: Corpus) -> tuple[Array, ...]:
+    return _files(corpus), corpus.snapshot.pages.column("frame", corpus.pages)
+
+
+def _documents(corpus: Corpus) -> tuple[Array, ...]:
+    """A page's `document` where the labels give one, and otherwise its file."""
+    if "document" not in map(str.casefold, corpus.snapshot.pages.label_columns):
+        return (_files(corpus),)
+    named = corpus.codes("document")
+    return (np.where(named >= 0, named, _files(corpus)),)
+
+
+def _turns(*columns: Array) -> Ints:
+    """For each row, how many earlier rows have the same values."""
+    order, places = np.lexsort(columns), np.arange(len(columns[0]))
+    starts = np.any([column[order] != np.roll(column[order], 1) for column in columns], axis=0)
+    turns = np.empty_like(places)
+    turns[order] = places - np.maximum.accumulate(np.where(starts, places, 0))
+    return turns

@@ -1,0 +1,45 @@
+"""Distances measured against a cohort of other hands (adaptive symmetric normalisation).
+
+A plain hand is near to many, an odd one to few, and a page that a model was fitted on lies on
+another scale than a new one. Against its own near strangers, each is on one scale.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from writerid_core.arrays import Floats
+
+_NEAR_SHARE = 4
+_FEWEST_NEAR = 8
+_LEAST_SPREAD = 1e-6
+
+
+class Background(NamedTuple):
+    """For each page, the mean and deviation of its distances to its near strangers."""
+
+    level: Floats
+    spread: Floats
+
+
+def background(to_cohort: Floats, to_locals: Floats | None = None) -> Background:
+    """From each page's distances to a cohort that has one page of each hand.
+
+    The nearest is left out, since it may be the page's own hand. Locals are too few to be a cohort,
+    but are more like the pages than it is: the level is no farther than the second nearest of them.
+
+    >>> background(np.array([[0.0, 3.0, 5.0]]))
+    Background(level=array([4.]), spread=array([1.]))
+    """
+    count = max(to_cohort.shape[1] // _NEAR_SHARE, _FEWEST_NEAR)
+    near = np.sort(to_cohort, axis=1)[:, 1 : 1 + count]
+    level = near.mean(axis=1)
+    if to_locals is not None and to_locals.shape[1] > 1:
+        level = np.minimum(level, np.sort(to_locals, axis=1)[:, 1])
+    return Background(level, np.maximum(near.std(axis=1), _LEAST_SPREAD))
+
+
+def likeness(distances: Floats, rows: Background, columns: Background) -> Floats:
+    """By how many deviations each pair is nearer than strangers are: the mean of its two views."""
+    from_rows = (rows.level[:, None] - distances) / rows.spread[:, None]
+    return np.asarray((from_rows + (columns.level - distances) / columns.spread) / 2)
