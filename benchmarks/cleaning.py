@@ -112,10 +112,10 @@ def medieval(data):
 
 
 def form_versions(grey):
-    """Rearranged copies of a form, each with a mask of its header and footer.
+    """Rearranged copies of a form, each with its zones: 0 the body, 1 print, 2 the rest.
 
-    The header ends at the last rule in the top third. The footer is the band under the last rule,
-    so it counts the name that some writers added by hand.
+    The header ends at the last rule in the top third. The printed footer is the last rule and the
+    word under its left end; beside that, some writers added their name by hand.
     """
     dark = np.uint8(grey < 200)
     ruled = np.flatnonzero(cv2.erode(dark, np.ones((1, 200), np.uint8))[:, 600:1900].any(axis=1))
@@ -123,6 +123,8 @@ def form_versions(grey):
     footer = ruled[(ruled > 2600) & (ruled < 2950)].min() - 10
     zone = np.ones_like(grey)
     zone[header:footer] = 0
+    left = 100 + np.argmax(dark[footer : footer + 25, 100:].any(axis=0))
+    zone[footer + 25 :, left + 180 :] = zone[footer + 90 :] = 2
     swapped = np.r_[header:footer, :header, footer : len(grey)]
     return {
         "as scanned": (grey, zone),
@@ -130,7 +132,7 @@ def form_versions(grey):
         "cropped": (grey[420:2700, 500:].copy(), zone[420:2700, 500:]),
         "swapped": (grey[swapped], zone[swapped]),
         "on its side": (np.rot90(grey).copy(), np.rot90(zone)),
-        "×0.5": (resized(grey, 0.5), resized(zone, 0.5)),
+        "×0.5": (resized(grey, 0.5), cv2.resize(zone, None, fx=0.5, fy=0.5, interpolation=0)),
     }
 
 
@@ -143,18 +145,20 @@ def forms(data):
         for name, (grey, zone) in form_versions(read(path)).items():
             ink = extract_ink(grey)
             kept = ink.on_scan(grey.shape)
-            body = binarize(grey) & (1 - zone)
-            queries.append((name, path.stem, writer, ink, share(zone, kept), share(kept, body)))
+            body = binarize(grey) & (zone == 0)
+            shares = share(zone == 1, kept), share(zone > 0, kept), share(kept, body)
+            queries.append((name, path.stem, writer, ink, *shares))
     matrix = distances([ink for *_, ink in references], [query[3] for query in queries])
     results = {}
     for row, (name, stem, writer, _, *shares) in zip(matrix, queries, strict=True):
         row[np.char.startswith(stems, stem)] = np.inf
         results.setdefault(name, []).append((writers[row.argmin()] == writer, *shares))
     for name, rows in results.items():
-        found, in_print, body = np.array(rows).T
+        found, in_print, outside, body = np.array(rows).T
         print(
             f"forms {name}: {found.sum():.0f} of {len(found)} first; header and footer are "
-            f"{in_print.mean():.1%} of the ink kept (at most {in_print.max():.1%}); "
+            f"{in_print.mean():.1%} of the ink kept (at most {in_print.max():.1%}), "
+            f"with the handwritten names {outside.mean():.1%} (at most {outside.max():.1%}); "
             f"{body.mean():.1%} of the body is kept"
         )
 

@@ -60,9 +60,10 @@ class Letters:
 
 
 def is_stroke(marks: Marks) -> Flags:
-    """Marks that a pen may have drawn: not dots, solid shapes or bare straight lines."""
+    """Marks that a pen may have drawn: not dots, solid shapes, straight lines or frames."""
     short, long = np.minimum(marks.height, marks.width), np.maximum(marks.height, marks.width)
-    return (marks.slenderness > 9) & (short > 2.5 * marks.thickness) & (long < 25 * short)
+    frame = (short > 40 * marks.thickness) & (marks.winding < 2.3)
+    return (marks.slenderness > 9) & (short > 2.5 * marks.thickness) & (long < 25 * short) & ~frame
 
 
 def measure_letters(marks: Marks) -> Letters | None:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from writerid_core.arrays import Flags, Floats
-from writerid_core.ink.letters import Letters, is_speck, is_stroke
+from writerid_core.ink.letters import Letters, is_speck, is_stroke, weighted_median
 from writerid_core.ink.marks import Marks
 
 NEIGHBOURHOOD = (3, 7)
@@ -52,11 +52,17 @@ def _without_remains(
         kept = _ink_around(marks, letters, text)
         text = text & (dropped <= (0.1 + 0.7 * np.maximum(lined, 0)) * (dropped + kept))
 
+    # The more of the page is picture, the more a place must look like text: one pen, in lines.
+    like = is_stroke(marks) & (np.abs(np.log(marks.thickness / letters.pen)) < 0.4)
+    like &= marks.height > 0.4 * letters.size
+    around = _ink_around(marks, letters, before | foreign) + 1e-9
+    look = _ink_around(marks, letters, text & like) / around * np.maximum(lined, 0)
+    doubt = min(0.4, 2 * marks.area[foreign].sum() / marks.area.sum() - 0.1)
+    text &= look >= doubt * weighted_median(look, marks.area * text)
+
     near = letters.blur(letters.density(marks.runs_of(text)), 1.2, 2.5) > 1e-3
     island = letters.at(cv2.connectedComponents(near.astype(np.uint8))[1], marks)
     ink = marks.area * text
-    like = is_stroke(marks) & (np.abs(np.log(marks.thickness / letters.pen)) < 0.45)
-    like &= marks.height > 0.4 * letters.size
     total, in_lines, in_letters = (np.bincount(island, ink * x)[island] for x in (1, lined, like))
     main = total > 0.25 * ink.sum()
     lines = (in_lines > 0.25 * total) & (in_letters > 0.4 * total)

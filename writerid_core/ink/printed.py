@@ -73,13 +73,14 @@ def is_printed(grey: Grey, marks: Marks) -> Flags:
     typeset = setting.near_mean(distance < tolerance) >= 0.25
     # A heading or label in a type of its own has few twins, but is level at head and foot.
     level = setting.in_line(setting.foot, 0.03, 2) & setting.in_line(setting.head, 0.03, 5)
-    apart = setting.row_mean(setting.gap < -0.05) < 0.15
-    short = np.bincount(setting.row)[setting.row] <= 8
+    joined = (marks.width > 1.6 * marks.height)[mark]
+    apart = (setting.row_mean(setting.gap < -0.05) < 0.15) & (setting.row_mean(joined) < 0.25)
+    length = np.bincount(setting.row)[setting.row]
     repeats = setting.row_mean(distance < tolerance) > 0.1
-    typeset |= (setting.row_mean(level) >= 0.6) & apart & (short | repeats)
+    typeset |= (setting.row_mean(level) >= 0.6) & apart & ((length <= 8) | repeats)
     if np.average(typeset, weights=marks.outline[mark]) > 0.7:
-        # On a printed page, a steady line has the burden of proof.
-        typeset |= apart & (setting.row_mean(steady) > 0.6)
+        # On a printed page a steady line is print too, unless it is long and nothing repeats.
+        typeset |= apart & (setting.row_mean(steady) > 0.6) & ((length <= 15) | repeats)
     printed[mark[typeset | (setting.row_mean(typeset) > 0.6)]] = True
     return printed | _among(marks, printed) if printed.any() else printed
 

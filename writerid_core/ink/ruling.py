@@ -31,6 +31,7 @@ def _on_rule(runs: Ints, widest: float, gap: float, length: float) -> Flags:
     last = np.zeros(len(runs), np.int32)
     count = np.zeros(len(runs), np.int32)
     breadth = np.zeros(len(runs), np.float32)
+    course = np.zeros(len(runs), np.float32)  # moves slowly, so that no curve can be followed
     # Columns are doubled, so that the middle of a run is a whole number.
     at_column = np.full(2 * runs[:, 2].max() + 4 if len(runs) else 0, -1, np.int32)
     for run in range(len(runs)):
@@ -39,14 +40,18 @@ def _on_rule(runs: Ints, widest: float, gap: float, length: float) -> Flags:
         if wide > widest:
             continue
         best = run
-        for column in range(max(middle - 2, 0), middle + 3):
+        course[run] = middle
+        for column in range(max(middle - 3, 0), middle + 4):
             other = at_column[column]
-            if other >= 0 and count[other] > count[best] and row - runs[last[other], 0] <= gap:
+            if other < 0 or count[other] <= count[best] or abs(course[other] - middle) > 3:
+                continue
+            if row - runs[last[other], 0] <= gap:
                 best = other
         # A stroke that meets the rule widens it, and must not lead the track astray.
         if count[best] > gap and wide > breadth[best] / count[best] + 1.5:
             continue
-        at_column[middle], track[run], last[best] = best, best, run
+        course[best] += 0.1 * (middle - course[best])
+        at_column[int(course[best] + 0.5)], track[run], last[best] = best, best, run
         count[best] += 1
         breadth[best] += wide
     ruled = np.zeros(len(runs), np.bool_)
@@ -55,5 +60,5 @@ def _on_rule(runs: Ints, widest: float, gap: float, length: float) -> Flags:
         if first >= 0:
             span = runs[last[first], 0] - runs[first, 0]
             drift = abs(runs[last[first], 1] - runs[first, 1])
-            ruled[run] = span > length and count[first] > 0.5 * span and drift < 0.1 * span
+            ruled[run] = span > length and count[first] > 0.6 * span and drift < 0.1 * span
     return ruled

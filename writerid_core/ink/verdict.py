@@ -19,8 +19,9 @@ def is_writing(
     """
     outline = text.outline.sum()
     words = outline / letters.size / WORD
-    if not len(text) or (words < 2 and shape[0] * shape[1] > 500 * letters.size**2):
-        return False  # a folio number or a blot on a whole page
+    # A small region may be a single word; on a whole page, so little is a folio number or a blot.
+    if words < (2 if shape[0] * shape[1] > 500 * letters.size**2 else 0.4):
+        return False
     kept = text.area.sum() / ink
     by_pen = is_stroke(text) & (text.height > 0.4 * letters.size)
     order, rows = chain(text, by_pen)
@@ -34,8 +35,9 @@ def is_writing(
     in_line[order] &= np.bincount(rows, text.width[order])[rows] > 4 * letters.size
     share = text.outline[in_line].sum() / outline
     if mostly_print:
-        # Half a line by a fine pen will do; heavy strokes may be a heading that was missed.
-        return bool(share > 0.4 and share * words * min(letters.size / letters.pen, 10) > 60)
+        # A line by a fine pen will do; heavy strokes may be headings that were missed.
+        enough = np.interp(letters.size / letters.pen, [5.5, 8], [50, 6])
+        return bool(kept > 0.25 and share > 0.4 and share * words > enough)
     # The edges of a book look like lines too, so on a dirty page the rim does not count. The
     # less of the text lies in lines, the more of it there must be.
     middle = np.array([text.top + text.bottom, text.left + text.right]).T / shape / 2
