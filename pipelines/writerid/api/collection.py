@@ -3,10 +3,13 @@
 from writerid.api.care import Care
 from writerid.api.evaluating import Evaluating
 from writerid.api.exporting import Exporting
+from writerid.api.feedback import Feedback
 from writerid.api.grouping import Grouping
 from writerid.api.indexing import Indexing
 from writerid.api.labelling import Labelling
+from writerid.api.own import OwnFeatures
 from writerid.api.searching import Searching
+from writerid.api.selecting import Selecting
 from writerid.api.signatures import Signatures
 from writerid.api.status import Reporting
 from writerid.api.studying import Studying
@@ -19,7 +22,10 @@ class Collection(
     # A part comes before those that it builds on.
     Words,
     Styles,
+    Feedback,
     Studying,
+    Selecting,
+    OwnFeatures,
     Grouping,
     Verifying,
     Exporting,

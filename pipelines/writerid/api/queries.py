@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from writerid.api.named import parse_name, read_file
+from writerid.api.named import only, parse_name, read_file
+from writerid.api.session import Location, flattened
 from writerid.methods.base import Encodings, joined
 from writerid.methods.recipes import ink_of
 from writerid.sources.pages import FailedPage, Page, decode_frames
@@ -71,6 +72,12 @@ def resolve(
         return iter([_from_store(corpus, number, region)])
     found = read_file(path, frame, "neither a page of the store nor a file")
     return (_from_image(corpus, page, region) for page in found)
+
+
+def resolve_one(corpus: Corpus, what: Location | Upload) -> Query:
+    """The one page that is meant, or an error."""
+    (named,) = flattened([what])
+    return only(resolve(corpus, named), named.name if isinstance(named, Upload) else named)
 
 
 def pooled(corpus: Corpus, queries: Sequence[Query]) -> Query:

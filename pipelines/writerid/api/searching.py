@@ -124,7 +124,7 @@ def _answer(
     if query.pages:
         distances[np.isin(corpus.pages, query.pages)] = np.inf
     # Copies of the query are as near as anything can be, so the shortlist holds them.
-    nearest = corpus[_nearest(corpus, distances, _SHORTLIST)]
+    nearest = corpus[nearest_places(corpus, distances, _SHORTLIST)]
     copies = nearest.pages[query.copies_among(nearest)]
     if query.pages:
         distances[np.searchsorted(corpus.pages, copies)] = np.inf
@@ -134,7 +134,7 @@ def _answer(
     ranked = _reranked(corpus, query, distances, max(top, _SHORTLIST)) if rerank else distances
 
     column = "volume" if by == "page" and other_volumes else by
-    places, folded = _best(corpus, ranked, top, column)
+    places, folded = best_places(corpus, ranked, top, column)
     found, same_scan = corpus[places], np.isin(corpus.pages[places], copies)
     rows = zip(found.ids, found.label("writer"), found.label("volume"), ranked[places], strict=True)
     judged = _judged(corpus, judge, query, distances, places, same_scan)
@@ -186,7 +186,7 @@ def _identified(
     if not judge.calibration:
         sentence = "These are the nearest writers; the true one may be none of them."
         return Identification("uncalibrated", sentence, searched)
-    candidates, pages = _best(corpus, usable, _CANDIDATES, "writer")[0], {}
+    candidates, pages = best_places(corpus, usable, _CANDIDATES, "writer")[0], {}
     for name, writer in zip(corpus[candidates].label("writer"), writers[candidates], strict=True):
         theirs = np.flatnonzero((writers == writer) & np.isfinite(usable))
         theirs = theirs[np.argsort(usable[theirs], kind="stable")]
@@ -198,7 +198,7 @@ def _identified(
     return identify(judge.calibration, dict(zip(pages, parts, strict=True)), query.amount, searched)
 
 
-def _nearest(corpus: Corpus, distances: Floats, count: int) -> Ints:
+def nearest_places(corpus: Corpus, distances: Floats, count: int) -> Ints:
     """The places of the ``count`` least finite distances, and any tied with them, in order."""
     farthest = np.partition(distances, count)[count] if count < len(distances) else np.inf
     places = np.flatnonzero(distances <= min(farthest, np.finfo(np.float32).max))
@@ -206,11 +206,13 @@ def _nearest(corpus: Corpus, distances: Floats, count: int) -> Ints:
     return places[np.argsort(distances[places], kind="stable")]
 
 
-def _best(corpus: Corpus, distances: Floats, top: int, column: str) -> tuple[Ints, list[list[str]]]:
+def best_places(
+    corpus: Corpus, distances: Floats, top: int, column: str
+) -> tuple[Ints, list[list[str]]]:
     """The nearest page of each of the ``top`` nearest groups, and the ids of its copies."""
     count = 2 * top + _SHORTLIST
     while True:
-        places = _nearest(corpus, distances, count)
+        places = nearest_places(corpus, distances, count)
         shortlist = corpus[places]
         scans = shortlist.copy_groups() if column == "page" else np.arange(len(places))
         groups = scans if column == "page" else shortlist.label(column)
@@ -223,7 +225,7 @@ def _best(corpus: Corpus, distances: Floats, top: int, column: str) -> tuple[Int
 
 def _reranked(corpus: Corpus, query: Query, distances: Floats, count: int) -> Floats:
     """New distances for a shortlist. Nothing beyond it is a hit."""
-    places = _nearest(corpus, distances, count)
+    places = nearest_places(corpus, distances, count)
     revised = np.full_like(distances, np.inf)
     if len(places):
         # Copies would crowd true neighbours out of the graph, so each scan takes part once.

@@ -9,9 +9,8 @@ import numpy as np
 
 from writerid.api.evaluating import Trial
 from writerid.api.indexing import Indexed, Indexing
-from writerid.api.named import only
-from writerid.api.queries import Query, Upload, resolve
-from writerid.api.session import Location, flattened
+from writerid.api.queries import Query, Upload, resolve_one
+from writerid.api.session import Location
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.base import joined, taken
 from writerid.sources.folders import natural_order
@@ -149,7 +148,7 @@ class Signatures(Indexing):
         if top < 1:
             raise UsageError("--top takes a number from 1")
         corpus = self._signatures(method, features, metric, where)
-        query = _query(corpus, signature)
+        query = resolve_one(corpus, signature)
         hits = _Signers.besides(corpus, query).candidates(query)
         return Identified(corpus.method.name, query.name, hits[:top])
 
@@ -165,7 +164,7 @@ class Signatures(Indexing):
     ) -> Claim:
         """Whether an image or a page id is near enough to the signer that it claims to be from."""
         corpus = self._signatures(method, features, metric, where)
-        query = _query(corpus, signature)
+        query = resolve_one(corpus, signature)
         signers = _Signers.besides(corpus, query)
         claimed = next((c for c in signers.candidates(query) if c.writer == writer), None)
         if claimed is None:
@@ -224,11 +223,6 @@ class Signatures(Indexing):
 def _require_signatures(snapshot: Snapshot) -> None:
     if (kind := snapshot.settings.kind) != "signature":
         raise UsageError(f"{snapshot.root} holds {kind}s; signatures need a store of their own")
-
-
-def _query(corpus: Corpus, signature: Location | Upload) -> Query:
-    (what,) = flattened([signature])
-    return only(resolve(corpus, what), what.name if isinstance(what, Upload) else what)
 
 
 def _has_column(corpus: Corpus, name: str) -> bool:

@@ -144,6 +144,20 @@ def neighbours(workers: Workers, measure: Measure, vectors: Vectors, k: int) -> 
     return found
 
 
+def nearest_among(
+    workers: Workers, measure: Measure, queries: Vectors, references: Vectors, k: int
+) -> Neighbours:
+    """Each query's ``k`` nearest references."""
+    found, sides = Neighbours.none(len(queries), k), (cut(queries), cut(references))
+    for block, part in over_tiles(workers, "neighbours", measure, *sides, _nearest_of_all, k):
+        found.absorb(block.indices, part)
+    return found
+
+
+def _nearest_of_all(tile: Floats, queries: Block, references: Block, k: int) -> Neighbours:
+    return nearest_in_tile(tile, np.full(len(tile), -1), references.indices, k)
+
+
 def _nearest(tile: Floats, queries: Block, references: Block, k: int) -> Neighbours:
     return nearest_in_tile(tile, queries.indices, references.indices, k)
 
