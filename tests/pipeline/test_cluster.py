@@ -52,7 +52,10 @@ def test_a_stopped_run_is_finished_by_the_next(
 ):
     store, table = tmp_path / "store", archive / "labels.csv"
     words = [sys.executable, "-m", "writerid", "index", table, "--store", store, "--workers", "1"]
+    # A test run in the background ignores Ctrl-C, and its children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+        signal.signal(signal.SIGINT, before)
         wait_until((store / "log/0000000002.json").exists)
         os.killpg(run.pid, stop)  # as a terminal or a service manager does
         errors = run.communicate(timeout=60)[1]

@@ -26,8 +26,8 @@ def writer_of(collection, page):
 @pytest.fixture
 def reads(monkeypatch):
     """The scans that get read."""
-    seen, read_pages = [], ink.read_pages
-    monkeypatch.setattr(ink, "read_pages", lambda scan: seen.append(scan.id) or read_pages(scan))
+    seen, read = [], ink.read_ahead
+    monkeypatch.setattr(ink, "read_ahead", lambda s: seen.extend(x.id for x in s) or read(s))
     return seen
 
 

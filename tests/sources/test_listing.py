@@ -106,7 +106,7 @@ def test_rows_without_pages_and_pages_without_rows_are_reported():
     listing = list_scans([table("path,writer\nv2/p2.tif,01\n\ngone/x.png,2\n,3\nv10/w7_1.pdf#2,")])
     assert [(s.id, s.frame, s.columns) for s in listing.scans] == [
         (IDS[1], None, {"writer": "01"}),
-        (f"{IDS[3]}#2", 2, {}),
+        (f"{IDS[3]}#2", 2, {"writer": ""}),
     ]
     assert [note.partition(", ")[2] for note in listing.unmatched_rows] == [
         "row 4: no file gone/x.png",

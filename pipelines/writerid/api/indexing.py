@@ -13,13 +13,15 @@ from writerid.api.admission import SharedLabels, admit
 from writerid.api.forecast import Forecast, forecast
 from writerid.api.session import Location, Session, flattened
 from writerid.errors import UsageError, WriteridError
-from writerid.methods.recipes import check_binarizer, method_named
+from writerid.methods.recipes import METHODS, check_binarizer, method_named
+from writerid.methods.words import WORD_METHODS
 from writerid.settings import PRESETS, Settings, parse_toml, revised
 from writerid.sources.listing import Listing, list_scans
 from writerid.sources.scan import Scan
-from writerid.stages.fit import borrow
+from writerid.stages.fit import borrow, lent_generation
 from writerid.stages.plan import listed_labels, plan_readings, vanished, with_text
 from writerid.stages.run import Run
+from writerid.stages.word_boxes import transcribed_words
 from writerid.store.labels import write_labels
 from writerid.store.log import State, create_store, has_store
 from writerid.store.schema import Outcome
@@ -83,12 +85,17 @@ class Indexing(Session):
         lender = Store(storage.absolute(model_from)).snapshot() if model_from else None
         base = lender.published.settings if lender and not before.state.commit else before.settings
         chosen = _chosen(base, preset, settings_file, settings)
+        if lender:  # refused now, before the store takes on these settings
+            for method in chosen.methods:
+                lent_generation(method_named(method, chosen), lender)
 
         with self._workers() as workers:
             workers.report("list", 0, 0)
             filters = {"include": flattened([include]), "exclude": flattened([exclude])}
             listing = list_scans(locations, name=name, writer_from=writer_from, **filters)
             workers.report("list", len(listing.scans), len(listing.scans))
+            if any(METHODS[each] in WORD_METHODS for each in chosen.methods):
+                listing.scans = transcribed_words(workers, listing.scans)
             scans, facts = admit(before, listing, shared_labels, moved)
             scans = [with_text(scan, chosen) for scan in scans]
             whole = _whole_sources(listing, scans, prune)
@@ -148,7 +155,8 @@ def _chosen(
     settings = revised(settings, changes, "settings")
     check_binarizer(settings.binarizer)
     for method in settings.methods:
-        method_named(method, settings)
+        if type(method_named(method, settings)) in WORD_METHODS and settings.kind != "word":
+            raise UsageError(f"--method {method} compares words, in a store made by `words index`")
     return settings
 
 

@@ -1,19 +1,24 @@
 """From a listed scan to its pages."""
 
 import hashlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Protocol
 
 from writerid import storage
 from writerid.errors import BadPageError
 from writerid.sources.images import ImageFrames
-from writerid.sources.layout import fetch_layout, parse_layout
+from writerid.sources.layout import Layout, Word, fetch_layout, parse_layout
 from writerid.sources.limits import MAX_DOWNLOAD_BYTES
 from writerid.sources.scan import Scan, id_suffix, is_web
 from writerid_core.arrays import Floats, Grey
+
+_FILES_AHEAD = 4
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Page:
     """Of the file."""
     key: bytes
     """A digest of all that decides the ink: the file, frame, region and layout."""
+    words: Sequence[Word] = ()
+    """The layout file's words, placed on the whole frame."""
 
 
 @dataclass(frozen=True)
@@ -55,16 +62,37 @@ class _File:
     layout: bytes
 
 
+_Whole = tuple[Grey, Layout | None]
+
+
 def read_pages(scan: Scan) -> Iterator[Page | FailedPage]:
     """The pages of a scan, decoded one at a time.
 
     A file that is missing or out of reach raises, since that says nothing of its content.
     """
+    fetch = _fetch_kept if scan.token and (scan.frame or scan.region) else _fetch
+    return _read(scan, lambda: fetch(scan.url, scan.layout, scan.token))
+
+
+def read_ahead(scans: Sequence[Scan]) -> Iterator[Iterator[Page | FailedPage]]:
+    """`read_pages` of each scan, while the next few are on their way from S3."""
+    with ThreadPoolExecutor(_FILES_AHEAD) as pool:
+
+        def start(scan: Scan) -> Iterator[Page | FailedPage]:
+            if scan.frame or scan.region or not scan.url.startswith("s3://"):
+                return read_pages(scan)
+            return _read(scan, pool.submit(_fetch, scan.url, scan.layout, scan.token).result)
+
+        started = map(start, scans)
+        window = deque(islice(started, _FILES_AHEAD))
+        while window:
+            yield window.popleft()
+            window.extend(islice(started, 1))
+
+
+def _read(scan: Scan, fetch: Callable[[], _File]) -> Iterator[Page | FailedPage]:
     try:
-        if scan.token and (scan.frame or scan.region):
-            file = _fetch_kept(scan.url, scan.layout, scan.token)
-        else:
-            file = _fetch(scan.url, scan.layout, scan.token)
+        file = fetch()
     except BadPageError as error:
         yield FailedPage(scan.id, scan.frame or 0, str(error))
     else:
@@ -111,17 +139,32 @@ def _pages(scan: Scan, file: _File) -> Iterator[Page | FailedPage]:
                 frame = number if count > 1 else 0
                 page_id = scan.path + id_suffix(frame, scan.region)
                 try:
-                    yield _page(page_id, frame, frames.decode(number - 1), scan, file)
+                    if scan.region:
+                        whole = _decode_kept(file, frame, scan.layout)
+                    else:
+                        whole = _decode(frames, file, frame, scan.layout)
+                    yield _page(page_id, frame, *whole, scan, file)
                 except BadPageError as error:
                     yield FailedPage(page_id, frame, str(error))
     except BadPageError as error:
         yield FailedPage(scan.id, scan.frame or 0, str(error))
 
 
-def _page(page_id: str, frame: int, grey: Grey, scan: Scan, file: _File) -> Page:
-    layout = (
-        parse_layout(file.layout, scan.layout or "", grey.shape, frame) if file.layout else None
-    )
+def _decode(frames: _Frames, file: _File, frame: int, name: str | None) -> _Whole:
+    grey = frames.decode(max(frame - 1, 0))
+    return grey, parse_layout(file.layout, name or "", grey.shape, frame) if file.layout else None
+
+
+@lru_cache(maxsize=1)
+def _decode_kept(file: _File, frame: int, name: str | None) -> _Whole:
+    """A page may have hundreds of regions, one for each word."""
+    with closing(_open(file.data)) as frames:
+        return _decode(frames, file, frame, name)
+
+
+def _page(
+    page_id: str, frame: int, grey: Grey, layout: Layout | None, scan: Scan, file: _File
+) -> Page:
     lines = layout.lines if layout else []
     if scan.region:
         x, y, width, height = scan.region
@@ -135,4 +178,5 @@ def _page(page_id: str, frame: int, grey: Grey, scan: Scan, file: _File) -> Page
     key = hashlib.sha256(f"{file.sha256}{id_suffix(frame, scan.region)}".encode())
     for line in lines:
         key.update(b"|" + line.tobytes())
-    return Page(page_id, frame, grey, lines or None, file.sha256, key.digest())
+    words = layout.words if layout else []
+    return Page(page_id, frame, grey, lines or None, file.sha256, key.digest(), words)

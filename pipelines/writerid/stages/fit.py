@@ -76,13 +76,15 @@ def fit(store: Store, workers: Workers, method: Method) -> None:
 
 def borrow(store: Store, methods: Sequence[Method], lender: Snapshot) -> None:
     """Commit generations whose models and calibrations are another store's."""
-    for method, lent in [(method, _lent(method, lender)) for method in methods]:
+    for method in methods:
+        lent = lent_generation(method, lender)
         generation = _generation(method, lent.id, lent.fitted_on, lender.root)
         _commit(store, generation, lender.model(lent))
         borrow_calibration(store, generation, lender, lent)
 
 
-def _lent(method: Method, lender: Snapshot) -> Generation:
+def lent_generation(method: Method, lender: Snapshot) -> Generation:
+    """The lender's generation for this method, if its model fits these settings."""
     lent = lender.generations.get(method.name)
     if lent is None or lent.version != method.version:
         raise UsageError(f"{lender.root} has no {method.name} model of this version to lend")

@@ -11,7 +11,7 @@ import numpy as np
 from writerid.errors import MissingError, UnavailableError, UnreachableError, WriteridError
 from writerid.methods.recipes import ink_layer, ink_of
 from writerid.settings import Settings
-from writerid.sources.pages import FailedPage, Page, read_pages
+from writerid.sources.pages import FailedPage, Page, read_ahead
 from writerid.sources.scan import storable
 from writerid.stages.plan import Reading
 from writerid.stages.workers import Crash, Workers
@@ -115,11 +115,12 @@ class _EarlierPages:
 def _read_batch(readings: list[Reading], root: str, settings: Settings) -> _Result:
     require_store(root)
     result, inks = _Result(), []
+    files = read_ahead([reading.scan for reading in readings])
     for reading in readings:
         try:
             if result.outage:
                 raise UnavailableError(result.outage)
-            found = [_extract(page, reading, settings) for page in read_pages(reading.scan)]
+            found = [_extract(page, reading, settings) for page in next(files)]
         except (MissingError, UnavailableError) as error:
             result.deferred.append({"page": reading.scan.id, "reason": storable(str(error))})
             result.outage = str(error) if isinstance(error, UnreachableError) else result.outage
@@ -136,13 +137,17 @@ def _read_batch(readings: list[Reading], root: str, settings: Settings) -> _Resu
     return result
 
 
+def content_of(page: Page, text: str) -> int:
+    return key_of(page.key + text.encode())
+
+
 def _extract(
     page: Page | FailedPage, reading: Reading, settings: Settings
 ) -> tuple[dict[str, Any], dict[str, Any] | None]:
     """A page's row in the index, and its row of ink."""
     if isinstance(page, Page):
         text = reading.scan.columns.get("word", "") if settings.kind == "word" else ""
-        content = key_of(page.key + text.encode())
+        content = content_of(page, text)
         row = _page_row(page, reading) | {
             "content": content,
             "sha256": [*bytes.fromhex(page.sha256)],

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -96,7 +97,8 @@ def _entries(details: Iterable[Mapping[str, Any]]) -> list[Entry]:
 
 
 def read(url: str) -> bytes:
-    data: bytes = _call(url, lambda fs: fs.cat_file(url))
+    # With more concurrency, s3fs asks for the size first: two requests for every small file.
+    data: bytes = _call(url, lambda fs: fs.cat_file(url, max_concurrency=1))
     return data
 
 
@@ -144,5 +146,5 @@ def create(url: str, data: bytes) -> bool:
 
 
 def delete(urls: Iterable[str]) -> None:
-    if urls := list(urls):
-        _call(urls[0], lambda fs: fs.rm(urls))
+    with ThreadPoolExecutor(16) as pool:  # one by one, since `rm` reads names as patterns
+        list(pool.map(lambda url: _call(url, lambda fs: fs.rm_file(url)), urls))
