@@ -23,10 +23,10 @@ def binarize(grey: Grey) -> Mask:
     """
     sample = thumbnail(grey)
     if _has_two_tones(sample) and _has_two_tones(grey):
-        lightest = grey.max()
+        lightest = int(grey.max())
         # On a page that is mostly white, light specks in a black border must not turn the vote.
         if np.mean(sample < lightest) > 1 / 3 and is_negative(grey):
-            return (grey == lightest).view(np.uint8)
+            return np.asarray(grey == lightest).view(np.uint8)
         return (grey < lightest).view(np.uint8)
     return find_strokes(~grey if is_negative(grey) else np.ascontiguousarray(grey))
 

@@ -77,7 +77,7 @@ def sample_levels(grey: Grey, paper: Paper, sigma: float) -> Levels:
     means, minima = _cells(strips, side)
     dips = darkness(minima, means)[means >= min(bed, means.max())]
     grain = max(1.6 * float(np.quantile(dips, 0.03)), _LEAST_GRAIN)
-    even = np.count_nonzero(dark <= 1) / max(np.count_nonzero(dark <= split), 1)
+    even = np.count_nonzero(dark <= 1) / max(int(np.count_nonzero(dark <= split)), 1)
     return Levels(split, grain, float(np.interp(even, [0.5, 0.75], [1, 0])))
 
 

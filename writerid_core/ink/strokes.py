@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from writerid_core.arrays import Flags, Floats, Grey, Ints, Mask
+from writerid_core.arrays import Array, Flags, Floats, Grey, Ints, Mask
 from writerid_core.compiled import kernel
 from writerid_core.ink.marks import connect, find_runs
 from writerid_core.ink.paper import Paper, blur_radius, darkness, find_paper, sample_levels, smooth
@@ -98,7 +98,7 @@ def _is_writing(marks: Ints, edges: Floats, grain: float, width: int) -> Flags:
 
 
 @kernel
-def _cut(dark: Grey, highs: Grey, lows: Grey, floor: int, edge: float) -> Mask:
+def _cut(dark: Grey, highs: Array, lows: Array, floor: int, edge: float) -> Mask:
     """Threshold between the lowest and highest darkness nearby, which keeps small loops open."""
     ink = np.empty(dark.shape, np.uint8)
     share = np.float32(edge)
@@ -113,14 +113,14 @@ def _cut(dark: Grey, highs: Grey, lows: Grey, floor: int, edge: float) -> Mask:
 
 
 @kernel
-def _measure(runs: Ints, dark: Grey, highs: Grey, step: int) -> Floats:
+def _measure(runs: Ints, dark: Grey, highs: Array, step: int) -> Floats:
     """For each run, the squared gradient at its ends and the squared darkness near its middle."""
     height, width = dark.shape
     edges = np.zeros((len(runs), 2), np.float32)
     for run in range(len(runs)):
         row, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
         above, below = max(row - step, 0), min(row + step, height - 1)
-        for column in (start + 0, stop - 1):
+        for column in (np.int64(start), np.int64(stop - 1)):
             before, after = max(column - step, 0), min(column + step, width - 1)
             across = np.float32(dark[row, after]) - np.float32(dark[row, before])
             down = np.float32(dark[below, column]) - np.float32(dark[above, column])

@@ -65,12 +65,13 @@ def two_stage(grey: Grey) -> Mask:
     """
     ink = otsu(grey)
     seeds = ink & (grey <= cv2.mean(grey, ink)[0])
-    count, marks = cv2.connectedComponents(ink)
+    marks = np.asarray(cv2.connectedComponents(ink)[1], np.int32)
+    count = int(marks.max()) + 1
     stray = ink > cv2.dilate(seeds, np.ones((5, 5), np.uint8))
     areas = np.bincount(marks[ink > 0], minlength=count)
     noisy = (np.bincount(marks[stray], minlength=count) > 0.1 * areas)[marks].view(np.uint8)
     neighbours = np.ones((3, 3), np.uint8)
-    open_to_growth = cv2.dilate(noisy, neighbours)
+    open_to_growth = cv2.dilate(noisy, neighbours) > 0
     ink = (ink - noisy) | seeds
     tones = grey.astype(np.float32)
     for _ in range(10):
