@@ -140,6 +140,12 @@ def test_bitonal_noise_is_no_writing(density):
         extract_ink(grey)
 
 
+def test_coarse_noise_is_no_writing():
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(900, 700)), (0, 0), 2)
+    with pytest.raises(NoWritingError):
+        extract_ink(np.uint8(noise < 0.7 * noise.std()) * np.uint8(255))
+
+
 def test_a_blank_leaf_on_a_dark_bed_is_no_writing():
     grey = np.pad(np.full((1200, 900), 220, np.uint8), 40, constant_values=20)
     with pytest.raises(NoWritingError):

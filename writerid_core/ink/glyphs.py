@@ -32,7 +32,7 @@ def _shapes(grey: Grey, runs: Ints, owner: Ints, boxes: Ints, glyphs: Ints) -> F
     for index, mark in enumerate(glyphs):
         top, left = max(boxes[mark, 0] - 1, 0), max(boxes[mark, 2] - 1, 0)
         patch = grey[top : boxes[mark, 1] + 1, left : boxes[mark, 3] + 1]
-        zones = np.zeros(patch.shape, np.uint8)  # 1 on the mark's rim, 2 or 3 on the mark
+        zones: Grey = np.zeros(patch.shape, np.uint8)  # 1 on the mark's rim, 3 on the mark
         run = first[mark]
         while run >= 0:
             row, start, stop = runs[run, 0] - top, runs[run, 1] - left, runs[run, 2] - left

@@ -35,7 +35,7 @@ class Letters:
         columns, rows = (round(side * self.size / self.cell) | 1 for side in (wide, high))
         return np.asarray(cv2.blur(grid, (columns, rows), borderType=cv2.BORDER_CONSTANT))
 
-    def at(self, grid: Floats, marks: Marks) -> Floats:
+    def at(self, grid: Array, marks: Marks) -> Array:
         """A coarse map's value at the middle of each mark."""
         rows, columns = marks.top + marks.bottom, marks.left + marks.right
         return grid[rows // (2 * self.cell), columns // (2 * self.cell)]
@@ -56,7 +56,7 @@ class Letters:
             across, down = (self.blur(energy, 4, 4) for energy in self.stripes(density, part))
             usual = np.vdot(across, density) / density.sum()
             maps.append((across - down) / (across + down + 0.2 * usual + 1e-12))
-        return np.maximum(*maps)
+        return np.asarray(np.maximum(*maps))
 
 
 def is_stroke(marks: Marks) -> Flags:

@@ -67,7 +67,7 @@ def _without_remains(
     main = total > 0.25 * ink.sum()
     lines = (in_lines > 0.25 * total) & (in_letters > 0.4 * total)
     word = (total < 15 * letters.size * letters.pen) & (in_letters > 0.85 * total)
-    return text & (main | lines | word)
+    return np.asarray(text & (main | lines | word))
 
 
 def _ink_around(marks: Marks, letters: Letters, chosen: Flags) -> Floats:

@@ -88,7 +88,7 @@ def is_printed(grey: Grey, marks: Marks) -> Flags:
 def _setting(marks: Marks) -> _Setting | None:
     height = marks.height
     candidate = (height >= 5) & (height > 2.5 * marks.thickness) & (marks.slenderness > 6)
-    candidate &= marks.width < 8 * height
+    candidate &= (marks.width < 8 * height) & (marks.slenderness < 1000)
     order, row = chain(marks, candidate)
     long = np.bincount(row)[row] >= 4
     if not long.any():

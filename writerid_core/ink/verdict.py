@@ -27,8 +27,11 @@ def is_writing(
     order, rows = chain(text, by_pen)
     by_pen &= np.abs(np.log(text.thickness / letters.pen)) < 0.3
     mostly_print = print_outline > outline
-    # Most of the ink in strokes of one pen is writing, at whatever angle it runs.
-    if not mostly_print and kept * text.outline[by_pen].sum() > 0.45 * outline:
+    middle = np.array([text.top + text.bottom, text.left + text.right]).T / shape / 2
+    # Most of the ink in strokes of one pen is writing, at whatever angle it runs; but stubby marks
+    # spread evenly from edge to edge (a deviation of 0.29) may be coarse noise.
+    mottled = words > 20 and letters.size < 7 * letters.pen and middle.std(axis=0).min() > 0.27
+    if not (mostly_print or mottled) and kept * text.outline[by_pen].sum() > 0.45 * outline:
         return True
 
     in_line = by_pen & (letters.at(letters.lined(text.runs), text) > 0.4)
@@ -40,6 +43,5 @@ def is_writing(
         return bool(kept > 0.25 and share > 0.4 and share * words > enough)
     # The edges of a book look like lines too, so on a dirty page the rim does not count. The
     # less of the text lies in lines, the more of it there must be.
-    middle = np.array([text.top + text.bottom, text.left + text.right]).T / shape / 2
     inner = text.outline[in_line & (np.abs(middle - 0.5) < 0.44).all(axis=1)].sum() / outline
     return bool((kept > 0.7 and share > 0.2) or inner**4 * words > 0.15)
