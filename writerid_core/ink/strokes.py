@@ -120,7 +120,8 @@ def _measure(runs: Ints, dark: Grey, highs: Array, step: int) -> Floats:
     for run in range(len(runs)):
         row, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
         above, below = max(row - step, 0), min(row + step, height - 1)
-        for column in (np.int64(start), np.int64(stop - 1)):
+        for end in range(2):
+            column = stop - 1 if end else start
             before, after = max(column - step, 0), min(column + step, width - 1)
             across = np.float32(dark[row, after]) - np.float32(dark[row, before])
             down = np.float32(dark[below, column]) - np.float32(dark[above, column])
