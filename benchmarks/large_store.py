@@ -64,7 +64,7 @@ def grow(collection, pages, commits, first=0):
 def _smallest_ink(snapshot):
 
     ink = InkBatch.of(snapshot.ink, snapshot.pages.column("content")[:1])[0]
-    row = ink_row(0, ink_within(ink, 0, 0, 160, 400), ())
+    row = ink_row(0, ink_within(ink, 0, 0, 160, 400), (160, 400))
     return [row["bits"]], np.array([row["shape"]])
 
 

@@ -62,7 +62,7 @@ def kernel_seconds(store, files):
         start = time.perf_counter()
         inks = [ink_of(next(decode_frames(d, "")).grey, None, snapshot.settings) for d in data]
         for ink in inks:
-            ink_row(0, ink, ())
+            ink_row(0, ink, ink.mask.shape)
         seconds["ink"] = (time.perf_counter() - start) / len(data)
         for name, generation in snapshot.generations.items():
             model, start = snapshot.model(generation), time.perf_counter()

@@ -116,8 +116,8 @@ def _from_store(corpus: Corpus, number: int, region: Region | None) -> Query | F
     ink = ink_within(stored_ink(corpus, number), y, x, region[3], region[2])
     if ink is None:
         return FailedPage(name + id_suffix(None, region), 0, "no handwriting in this region")
-    part = _from_ink(corpus, name + id_suffix(None, region), ink, whole.sha256)
-    return replace(part, fingerprints=whole.fingerprints, pages=whole.pages)
+    part = _from_ink(corpus, name + id_suffix(None, region), ink, whole.sha256, whole.fingerprints)
+    return replace(part, pages=whole.pages)
 
 
 def _from_image(
@@ -133,13 +133,11 @@ def _from_image(
     ink = ink_within(whole, region[1], region[0], region[3], region[2]) if region else whole
     if ink is None:
         return FailedPage(name, page.frame, "no handwriting in this region")
-    query = _from_ink(corpus, name, ink, page.sha256)
-    return replace(query, fingerprints=fingerprint(whole.mask)[None]) if region else query
+    marks = fingerprint(whole.mask, whole.to_scan, page.grey.shape)[None]
+    return _from_ink(corpus, name, ink, page.sha256, marks)
 
 
-def _from_ink(corpus: Corpus, name: str, ink: Ink, sha256: str) -> Query:
+def _from_ink(corpus: Corpus, name: str, ink: Ink, sha256: str, fingerprints: Array) -> Query:
     corpus.require_current()
     encoding = corpus.method.encode([ink], corpus.model)
-    return Query(
-        name, encoding, amount_of_writing(ink), fingerprint(ink.mask)[None], (), ink, sha256
-    )
+    return Query(name, encoding, amount_of_writing(ink), fingerprints, (), ink, sha256)

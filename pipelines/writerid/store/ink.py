@@ -26,7 +26,7 @@ def ink_row(key: int, ink: Ink, scan_shape: tuple[int, ...]) -> dict[str, Any]:
         "scale": ink.scale,
         "to_scan": ink.to_scan.tolist(),
         "scan_shape": scan_shape,
-        "fingerprint": fingerprint(ink.mask).tolist(),
+        "fingerprint": fingerprint(ink.mask, ink.to_scan, scan_shape).tolist(),
         "amount": amount_of_writing(ink),
         "text": ink.text,
         "reason": "",
