@@ -36,8 +36,15 @@ def _is_faint(grey: Grey, binary: Mask) -> bool:
     reach = np.minimum(2 + (stop - start) // 2, 12)
     beside = np.clip([start - reach, stop - 1 + reach], 0, grey.shape[1] - 1)
     contrast = np.abs(levels[row, beside] - middle).max(axis=0)
-    # A low quantile of differences sees paper even on a crowded page. For Gaussian noise it is
-    # 0.545 standard deviations.
-    differences = np.abs(np.diff(levels[:, :: max(1, min(16, grey.shape[1] // 32))])).ravel()
-    noise = np.quantile(differences, 0.3) / 0.545 if len(differences) else 0
-    return bool(np.mean(contrast > max(LEAST_CONTRAST, LEAST_CONTRAST_TO_NOISE * noise)) < 0.02)
+    least = max(LEAST_CONTRAST, LEAST_CONTRAST_TO_NOISE * _noise(levels))
+    return bool(np.mean(contrast > least) < 0.02)
+
+
+def _noise(levels: Ints) -> float:
+    """The paper's standard deviation. Shading inflates one estimate, crowded writing the other."""
+    sample = levels[:, :: max(1, min(16, levels.shape[1] // 32))]
+    differences = np.abs(np.diff(sample))
+    # For Gaussian noise, both this quantile over 0.545 and the span of the two below are σ.
+    by_steps = np.quantile(differences, 0.3) / 0.545 if differences.size else 0
+    light, lightest = np.quantile(sample, [0.841, 0.977])
+    return float(min(by_steps, lightest - light) if lightest < 255 else by_steps)
