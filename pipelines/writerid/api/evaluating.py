@@ -12,7 +12,7 @@ from writerid.stages.corpus import Corpus, Where
 from writerid.stages.pooling import pool_samples
 from writerid.stages.scoring import score
 from writerid.stages.workers import Workers
-from writerid_core.arrays import Ints
+from writerid_core.arrays import Flags, Ints
 from writerid_core.evaluation.scores import Scores
 
 Protocol = Literal["leave-one-out", "split"]
@@ -59,7 +59,7 @@ class Trial:
     references: int
     """How many are references. With none, each query is put to all the others."""
     pools: Vectors | None = None
-    """Where each page stands for a sample of several, the samples' encodings."""
+    """Encodings other than the stored ones, as where a page stands for a sample of several."""
 
     @classmethod
     def of(cls, corpus: Corpus, protocol: Protocol) -> Self:
@@ -90,6 +90,20 @@ class Trial:
         keys = np.column_stack([self.corpus.codes("writer"), places < self.references, own])
         firsts, pools = pool_samples(self.corpus, keys)
         return type(self)(self.corpus[firsts], int((firsts < self.references).sum()), pools)
+
+    def only(self, kept: Flags) -> Self:
+        """Some of its pages, in the roles that they have."""
+        references = int(kept[: self.references].sum())
+        if self.references and not references:  # that would mean leave-one-out
+            kept = np.zeros_like(kept)
+        return type(self)(self.corpus[kept], references)
+
+    def scored_writers(self) -> Ints:
+        """The writers who have a query, and another page to find."""
+        writers = self.corpus.codes("writer")
+        if self.references:
+            return np.intersect1d(writers[: self.references], writers[self.references :])
+        return np.flatnonzero(np.bincount(writers) > 1)
 
     @property
     def queries(self) -> Corpus:

@@ -1,0 +1,144 @@
+"""Commands that study a method, each into a table and a plot."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from writerid.cli.app import (
+    Features,
+    Json,
+    Method,
+    Metric,
+    Scheduler,
+    Store,
+    Where,
+    Workers,
+    app,
+    conditions,
+)
+from writerid.cli.terminal import opened, percent, say, show, table
+
+if TYPE_CHECKING:
+    from writerid.api.findings import Study
+
+study = typer.Typer(help="See how the scores move when one thing is varied.", no_args_is_help=True)
+app.add_typer(study, name="study")
+
+FOLDER = "writerid-studies"
+Out = Annotated[str, Option(metavar="DIR", help="For the table and the plot.")]
+Replace = Annotated[bool, Option("--overwrite", help="Replace this study's files in DIR.")]
+Protocol = Annotated[
+    Literal["leave-one-out", "split"], Option(help="A split follows the `role` column.")
+]
+
+_HEADS = {"top1": "Top-1", "top10": "Top-10", "map": "mAP", "eer": "EER"}
+
+
+def _vary(
+    context: typer.Context,
+    store: Store,
+    values: Annotated[
+        list[str] | None, Argument(metavar="[VALUE]...", help="Instead of the usual ones.")
+    ] = None,
+    out: Out = FOLDER,
+    overwrite: Replace = False,
+    protocol: Protocol = "leave-one-out",
+    where: Where = None,
+    method: Method = None,
+    features: Features = None,
+    metric: Metric = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    with opened(store, workers, scheduler) as collection:
+        result = collection.study(
+            context.info_name or "",
+            values or [],
+            out=out,
+            overwrite=overwrite,
+            protocol=protocol,
+            where=conditions(where),
+            method=method,
+            features=features,
+            metric=metric,
+        )
+    show(asdict(result, dict_factory=without_plots), json, lambda _: describe_study(result))
+
+
+for _kind, _help in {
+    "features": "Score each feature and group, or lists such as f5 f7 f5,f7.",
+    "writers": "Vary the number of writers.",
+    "text": "Vary the amount of writing on every page, in average words.",
+    "window": "Vary the window size.",
+    "codebook": "Vary the codebook's size.",
+    "sample": "Vary the number of pages that the codebook, or any model, is fitted on.",
+}.items():
+    study.command(_kind, help=_help)(_vary)
+
+
+@study.command()
+def selection(
+    store: Store,
+    level: Annotated[
+        Literal["features", "bins", "cascade"], Option(help="A cascade is bins, then features.")
+    ] = "features",
+    runs: Annotated[int, Option(metavar="N", help="Of the genetic algorithm.")] = 10,
+    select_where: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="Select on these pages.  [default: half the writers]"),
+    ] = None,
+    save: Annotated[
+        str | None, Option(metavar="NAME", help="Keep the result, for --features NAME.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="For the halves and the runs.")] = 0,
+    out: Out = FOLDER,
+    overwrite: Replace = False,
+    protocol: Protocol = "leave-one-out",
+    where: Where = None,
+    features: Features = None,
+    metric: Metric = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Select features on some writers, and score them on the others."""
+    with opened(store, workers, scheduler) as collection:
+        result = collection.select_features(
+            level,
+            runs=runs,
+            select_where=conditions(select_where),
+            save=save,
+            seed=seed,
+            out=out,
+            overwrite=overwrite,
+            protocol=protocol,
+            where=conditions(where),
+            features=features,
+            metric=metric,
+        )
+    show(asdict(result, dict_factory=without_plots), json, lambda _: describe_study(result))
+    if not json:
+        for kind, names in result.relevance.items():
+            say(f"{kind.capitalize()}: {', '.join(names) or 'none'}")
+        listed = result.rows[result.best_run]["features"] if level == "features" else None
+        use = f"use it with --features {save or listed}" if save or listed else "--save keeps it"
+        say(f"Run {result.best_run} is the fittest; {use}")
+
+
+def without_plots(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A result's fields as JSON shows them. A plot is in its file."""
+    return {key: value for key, value in fields if key != "svg"}
+
+
+def describe_study(result: "Study") -> None:
+    """Every fraction in a study's table is a rate."""
+    header = [_HEADS.get(key, key.replace("_", " ").capitalize()) for key in result.rows[0]]
+    rows = (
+        [percent(cell) if isinstance(cell, float) else cell for cell in row.values()]
+        for row in result.rows
+    )
+    table(header, rows, result.title)
+    say(f"Wrote {' and '.join(result.files)}.")

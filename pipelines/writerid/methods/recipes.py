@@ -9,13 +9,17 @@ from writerid.errors import UsageError
 from writerid.methods.base import Method
 from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import Histograms
+from writerid.methods.words import WORD_METHODS
+from writerid.methods.writer_codebook import WriterCodebook
 from writerid.settings import Settings
 from writerid_core.arrays import Floats, Grey
 from writerid_core.ink import recipe
 from writerid_core.ink.binarize import BINARIZERS
 from writerid_core.ink.page import Ink
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Embedding, Histograms)}
+METHODS: dict[str, type[Method]] = {
+    method.name: method for method in (Embedding, Histograms, WriterCodebook, *WORD_METHODS)
+}
 
 
 def method_named(name: str, settings: Settings) -> Method:

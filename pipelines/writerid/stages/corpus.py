@@ -9,7 +9,9 @@ import numpy as np
 
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.base import Measure, Method, Model
+from writerid.methods.own import Extended
 from writerid.methods.recipes import method_named, recipe_of
+from writerid.stages.own import Beside, extended, with_values
 from writerid.store.generations import Generation
 from writerid.store.segments import Pieces
 from writerid.store.snapshot import Snapshot
@@ -41,9 +43,13 @@ class Corpus:
     ) -> Self:
         generation = _generation(snapshot, method, bool(features or metric))
         chosen = method_named(generation.method, generation.settings)
+        if features and chosen.name == "histograms":
+            chosen = extended(snapshot, generation, features)
         measure = chosen.measure(snapshot.model(generation), features, metric)
         has_vector = _vector_rows(snapshot, generation) >= 0
         pages = np.flatnonzero(has_vector & snapshot.pages.matching(where) if where else has_vector)
+        if isinstance(chosen, Extended):
+            pages = with_values(snapshot, chosen.own, pages)
         if not len(pages):
             raise WriteridError("no indexed page" + (f" has {dict(where)}" if where else ""))
         return cls(snapshot, generation, chosen, measure, (features, metric), pages)
@@ -86,8 +92,11 @@ class Corpus:
         return _vector_rows(self.snapshot, self.generation)[self.pages]
 
     @cached_property
-    def vectors(self) -> Pieces:
-        return self.snapshot.layer(self.generation.vectors).locate("encoding", self.rows)
+    def vectors(self) -> Pieces | Beside:
+        stored = self.snapshot.layer(self.generation.vectors).locate("encoding", self.rows)
+        if isinstance(self.method, Extended) and self.method.own:
+            return Beside.of(self.snapshot, stored, self.method.own, self.pages)
+        return stored
 
     def in_id_order(self) -> Self:
         return replace(self, pages=self.snapshot.pages.by_id(self.pages))

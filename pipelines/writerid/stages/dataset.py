@@ -6,10 +6,9 @@ import dask.array
 import xarray
 from dask.delayed import delayed
 
-from writerid.stages.compare import BLOCK_ROWS
+from writerid.stages.compare import BLOCK_ROWS, Vectors
 from writerid.stages.corpus import Corpus
 from writerid.stages.workers import split
-from writerid.store.segments import Pieces
 from writerid_core.arrays import Array
 
 
@@ -26,7 +25,7 @@ def lazy_dataset(columns: dict[str, Array], corpora: Sequence[Corpus]) -> xarray
     return dataset
 
 
-def _lazy(vectors: Pieces) -> dask.array.Array:
+def _lazy(vectors: Vectors) -> dask.array.Array:
     first = vectors[:1].read()[0]
     blocks = [
         dask.array.from_delayed(delayed(part.read)(), (len(part), len(first)), first.dtype)

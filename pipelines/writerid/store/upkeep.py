@@ -74,7 +74,7 @@ def vacuum(store: Store) -> None:
     wanted = snapshot.pages.column("content")
     swaps = []
     for name, segments in snapshot.state.layers.items():
-        if name.startswith(("ink/", "vectors/")):
+        if name.startswith(("ink/", "vectors/", "features/")):
             keys = snapshot.layer(name).column("key")
             edges = np.cumsum([segment.rows for segment in segments])[:-1]
             parts = zip(np.split(keys, edges), np.split(~np.isin(keys, wanted), edges), strict=True)

@@ -1,0 +1,56 @@
+"""What a study finds: a table and a plot."""
+
+import csv
+import io
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from writerid import storage
+from writerid.api.exporting import Exporting, inert
+from writerid.api.session import Location
+
+Row = dict[str, str | int | float | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """Rates are fractions."""
+
+    study: str
+    method: str
+    title: str
+    rows: list[Row]
+    svg: str = field(repr=False)
+    files: list[str] = field(default_factory=list)
+    """Where the table and the plot were written."""
+
+
+S = TypeVar("S", bound=Study)
+
+
+class Filing(Exporting):
+    def _filing(self, out: Location | None, name: str, overwrite: bool) -> Callable[[S], S]:
+        """What writes ``<name>.csv`` and ``.svg``. A clash is refused now, before the work."""
+        if out is None:
+            return lambda study: study
+        urls = [f"{storage.absolute(out)}/{name}.{suffix}" for suffix in ("csv", "svg")]
+        for url in urls:
+            # Earlier results stay until there are new ones to take their place.
+            if not overwrite or not storage.exists(url):
+                self._make_room(url, overwrite=False)
+
+        def file(study: S) -> S:
+            storage.write(dict(zip(urls, [_as_csv(study.rows), study.svg.encode()], strict=True)))
+            return replace(study, files=urls)
+
+        return file
+
+
+def _as_csv(rows: list[Row]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(rows[0])
+    for row in rows:
+        writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row.values())
+    return text.getvalue().encode("utf-8-sig")
