@@ -15,7 +15,11 @@ from writerid_core.ink.scale import pen_width
 GRID = 3
 DIRECTIONS = 12
 DESCRIPTOR_SIZE = GRID * GRID * DIRECTIONS
-LEVELS = 2
+LEVELS = ((1, 2), (2, 2), (4, 1))
+"""For each size of grid: how many times it is enlarged, and every how many points it is taken.
+
+An enlarged grid sees an outline thinned to match, so each descriptor costs about the same.
+"""
 
 # Lengths are in pixels of writing at the standard size.
 _FINEST_CELL = 3.3
@@ -64,18 +68,16 @@ def trace_outline(mask: Mask, scale: float) -> Outline:
 def describe_strokes(outline: Outline, most: int) -> tuple[Ints, list[Floats]]:
     """Up to ``most`` evenly spread points of the outline, and their descriptors at each level.
 
-    Level 0 describes every one of these points. Each further level has cells twice as large, and
-    describes every other point of the level before.
+    The first level describes each of these points; the others, every second one.
     """
-    stride = max(2, -(-len(outline.points) // most))
+    count = len(outline.points)
+    skip = max(1, -(-count // (most * LEVELS[0][1])))
     levels = []
-    for thinning in 2 ** np.arange(LEVELS):
-        points, directions = outline.points[::thinning], outline.directions[::thinning]
-        chosen = np.arange(0, len(points), stride)
-        levels.append(
-            direction_grids(points / np.float32(_FINEST_CELL * thinning), directions, chosen)
-        )
-    return outline.sources[::stride], levels
+    for enlargement, stride in LEVELS:
+        cells = outline.points[::enlargement] / np.float32(_FINEST_CELL * enlargement)
+        chosen = np.arange(0, len(cells), stride * skip)
+        levels.append(direction_grids(cells, outline.directions[::enlargement], chosen))
+    return outline.sources[:: LEVELS[0][1] * skip], levels
 
 
 def direction_grids(cells: Floats, directions: Floats, chosen: Ints) -> Floats:

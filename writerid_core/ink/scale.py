@@ -9,16 +9,16 @@ from writerid_core.ink.contours import Contours, trace_contours
 
 SMALLEST_SCALE, LARGEST_SCALE = 0.25, 16.0
 
-_STANDARD_SWING = 24.0
-_PEN_IN_SWING = 0.75
-"""A pen that is one pixel wider makes the typical swing this much taller."""
+_STANDARD_SWING = 21.5
+_PEN_IN_SWING = 0.3
+"""A wider pen makes swings taller. Taking all of that away would unsettle broad-nibbed hands."""
 
 
 def estimate_scale(mask: Mask) -> float:
     """How many times larger this writing is than the standard (an ordinary hand at 300 dpi).
 
-    The ruler is the typical height of the contour's swings up and down, less the pen's share of it.
-    Joined and separate letters swing alike, and specks and borders fall in the trimmed tails.
+    The ruler is the typical height of the contour's swings up and down, less a share of the pen.
+    Joined and separate letters swing alike, and specks and ornaments fall in the trimmed tails.
     """
     contours = trace_contours(mask)
     pen = pen_width(mask, contours)
@@ -27,7 +27,7 @@ def estimate_scale(mask: Mask) -> float:
     travelled = np.cumsum(counts * heights)
     if not travelled[-1]:
         return 1.0
-    quantiles = np.interp(np.linspace(0.1, 0.9, 20) * travelled[-1], travelled, heights + 0.5)
+    quantiles = np.interp(np.linspace(0.15, 0.65, 20) * travelled[-1], travelled, heights + 0.5)
     swing = np.exp(np.log(quantiles).mean()) - _PEN_IN_SWING * pen
     return float(np.clip(swing / _STANDARD_SWING, SMALLEST_SCALE, LARGEST_SCALE))
 

@@ -31,6 +31,6 @@ def split_cosine(
         descriptors, vocabulary = levels[level], vocabularies[level]
         part /= max(np.linalg.norm(aggregate(descriptors, vocabulary)), 1e-30)
         shares = attribute(descriptors, vocabulary, part.reshape(vocabulary.centres.shape))
-        owners = np.arange(count) >> level
+        owners = np.arange(count) * len(shares) // count
         terms += (shares / np.bincount(owners))[owners]
     return terms

@@ -11,8 +11,8 @@ DIMENSIONS = 1024
 
 _PRIOR_PAGES = 2
 """The mean is shrunk as if by this many pages of zeros, or a lone page would be its own mean."""
-_SHRINKAGE = 0.5
-_WEAK_AXIS_WEIGHT = 0.25
+_SHRINKAGE = 0.3
+_WEAK_AXIS_WEIGHT = 0.3
 _CLEAN_AXES = 384
 """The strongest axes have their dimensions to themselves."""
 
@@ -58,7 +58,8 @@ def _principal_axes(vectors: Ints) -> tuple[Floats, Floats, Floats]:
     mean = rows.sum(axis=0) / np.float32(len(rows) + _PRIOR_PAGES)
     rows -= mean
     energies, mixes = eigh(rows @ rows.T, driver="evd", overwrite_a=True)
-    typical = max(float(energies.mean()), 1e-6)
+    # A few huge axes, as between two scripts, must not make all the others look like noise.
+    typical = max(float(np.minimum(energies, 20 * np.quantile(energies, 0.75)).mean()), 1e-6)
     kept = np.flatnonzero(energies > 1e-3 * typical)[::-1][:DIMENSIONS]
     return mean, energies[kept] / typical, (mixes[:, kept] / np.sqrt(energies[kept])).T @ rows
 

@@ -17,7 +17,7 @@ from writerid_core.matching.cosine import cosine_distances, quantise, unit_rows
 from writerid_core.models.vlad import Vocabulary, fit_vocabulary, page_vector
 from writerid_core.models.whitening import Whitening, fit_whitening, whiten
 
-_DIMENSIONS = 64
+_DIMENSIONS = 48
 _CLUSTERS = 256
 _MOST_DESCRIPTORS = 14_000
 _VOCABULARY_PAGES = 128
@@ -88,7 +88,7 @@ def _draw_descriptors(inks: Sequence[Ink], pages: int) -> list[list[Floats]]:
 
 def _fit_vocabularies(blocks: list[list[list[Floats]]], seed: int) -> list[Vocabulary]:
     # One row of zeros lets a sample with no usable ink fit like any other.
-    blank = [np.zeros((1, DESCRIPTOR_SIZE), np.float32)] * LEVELS
+    blank = [np.zeros((1, DESCRIPTOR_SIZE), np.float32)] * len(LEVELS)
     pages = [blank, *chain.from_iterable(blocks)]
     return [
         fit_vocabulary(np.concatenate(level), _DIMENSIONS, _CLUSTERS, seed)
@@ -97,7 +97,7 @@ def _fit_vocabularies(blocks: list[list[list[Floats]]], seed: int) -> list[Vocab
 
 
 def _page_vectors(inks: Sequence[Ink], vocabularies: list[Vocabulary]) -> Ints:
-    vectors = np.empty((len(inks), LEVELS * _CLUSTERS * _DIMENSIONS), np.int8)
+    vectors = np.empty((len(inks), len(LEVELS) * _CLUSTERS * _DIMENSIONS), np.int8)
     for vector, ink in zip(vectors, inks, strict=True):
         vector[:] = quantise(page_vector(_describe(ink, _MOST_DESCRIPTORS)[1], vocabularies))
     return vectors

@@ -1,0 +1,49 @@
+"""What the embedding's benchmarks share: a labelled folder, a fit in one process, and scores."""
+
+import csv
+
+import cv2
+import numpy as np
+
+from writerid.methods.embedding import Embedding
+from writerid.settings import Settings
+from writerid_core.blocks import LocalBlocks
+from writerid_core.evaluation.scores import Scores
+from writerid_core.ink.page import Ink
+from writerid_core.ink.recipe import NoWritingError, extract_ink
+from writerid_core.matching.cosine import cosine_distances
+
+EMBEDDING = Embedding(Settings())
+
+
+def read_labels(folder):
+    """The rows of the folder's labels.csv, their paths, and their writers as numbers."""
+    with (folder / "labels.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    writers = np.unique([row["writer"] for row in rows], return_inverse=True)[1]
+    return rows, [folder / row["path"] for row in rows], writers
+
+
+def read_grey(path):
+    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+
+
+def ink_of(grey):
+    """A page that would be set aside gets no ink, and so counts as a miss."""
+    try:
+        return extract_ink(grey)
+    except NoWritingError:
+        return Ink(np.zeros((1, 1), np.uint8), 1.0)
+
+
+def fit(inks):
+    """The model, and the encodings of the pages that it was fitted on."""
+    blocks = LocalBlocks(inks[start : start + 32] for start in range(0, len(inks), 32))
+    model, encodings = EMBEDDING.fit(blocks)
+    return model, np.concatenate(encodings.gather(np.asarray))
+
+
+def leave_one_out(encodings, writers):
+    scores = Scores.from_matrix(cosine_distances(encodings, encodings), writers)
+    rates = scores.top(1), scores.mean_average_precision, scores.equal_error_rate
+    return "Top-1 {:.2f}, mAP {:.2f}, EER {:.2f}".format(*(100 * rate for rate in rates))
