@@ -5,8 +5,12 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from writerid.api.session import Session
-from writerid.store.hands import Record, records
+from writerid.api.session import Session, flattened
+from writerid.methods.recipes import digest
+from writerid.sources.folders import natural_places
+from writerid.stages.corpus import Corpus, Where
+from writerid.stages.grouping import group_by_hand
+from writerid.store.hands import Record, latest_record, write_hands
 from writerid.store.snapshot import Snapshot
 
 
@@ -44,11 +48,34 @@ class Hands:
 
 
 class Grouping(Session):
+    def cluster(
+        self,
+        *,
+        where: Where = None,
+        method: str | None = None,
+        features: str | None = None,
+        metric: str | None = None,
+    ) -> Hands:
+        """Group the pages by hand, without labels, and store the groups.
+
+        A group keeps the id that it had when `cluster` was last called with the same options.
+        """
+        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where).in_id_order()
+        with self._workers() as workers:
+            groups, typical = group_by_hand(workers, corpus)
+        name = corpus.method.name
+        chosen = {key: sorted(map(str, flattened([each]))) for key, each in (where or {}).items()}
+        layer = f"hands/{digest(name, features, metric, chosen)}"
+        record = Record(layer=layer, method=name, where=chosen)
+        keys = corpus.snapshot.pages.column("key", corpus.pages)
+        write_hands(self.store, record, keys, groups, typical)
+        return _read(self.store.snapshot(), record)
+
     def hands(self) -> Hands | None:
         """What the latest `cluster` found, without computing; None if there has been none."""
         snapshot = self.store.snapshot()
-        known = list(records(snapshot).values())
-        return snapshot.keep("hands", lambda: _read(snapshot, known[-1])) if known else None
+        record = latest_record(snapshot)
+        return snapshot.keep("hands", lambda: _read(snapshot, record)) if record else None
 
 
 def _read(snapshot: Snapshot, record: Record) -> Hands:
@@ -59,8 +86,7 @@ def _read(snapshot: Snapshot, record: Record) -> Hands:
     rows = sorted(
         zip(
             pages.label("volume", grouped).tolist(),
-            # Sources count from 1, so the shorter of two numbers comes first.
-            ((len(place), place) for place in pages.label("sequence", grouped).tolist()),
+            natural_places(pages.label("sequence", grouped).tolist()),
             pages.column("id", grouped).tolist(),
             hand_of[grouped].tolist(),
             layer.lookup("typical", pages.column("key", grouped)).tolist(),

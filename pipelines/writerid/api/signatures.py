@@ -13,7 +13,7 @@ from writerid.api.queries import Query, Upload, resolve_one
 from writerid.api.session import Location
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.base import joined, taken
-from writerid.sources.folders import natural_order
+from writerid.sources.folders import natural_places
 from writerid.stages.corpus import Corpus, Where
 from writerid.stages.pooling import pool_samples
 from writerid.store.log import has_store
@@ -247,8 +247,7 @@ def _trial(genuine: Corpus, enrolled: int | None) -> Trial:
         return Trial.of(genuine, "split")
     genuine = genuine.in_id_order().without_copies()
     names = (genuine.label("sample") if _has_column(genuine, "sample") else genuine.ids).tolist()
-    places = {name: place for place, name in enumerate(natural_order(set(names)))}
-    genuine = genuine[np.argsort([places[name] for name in names], kind="stable")]
+    genuine = genuine[np.argsort(natural_places(names), kind="stable")]
     is_enrolled = np.zeros(len(genuine), bool)
     for rows in members_of(genuine.codes("writer")):
         is_enrolled[rows[: -(-len(rows) // 2) if enrolled is None else max(enrolled, 0)]] = True

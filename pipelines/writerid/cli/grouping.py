@@ -1,0 +1,55 @@
+"""The command that groups pages by hand."""
+
+from typing import TYPE_CHECKING
+
+from writerid.cli.app import (
+    Features,
+    Json,
+    Method,
+    Metric,
+    Scheduler,
+    Store,
+    Where,
+    Workers,
+    app,
+    conditions,
+)
+from writerid.cli.terminal import opened, say, show, some, table
+
+if TYPE_CHECKING:
+    from writerid.api.grouping import Hands
+
+_HANDS_SHOWN = 20
+
+
+@app.command()
+def cluster(
+    store: Store,
+    where: Where = None,
+    method: Method = None,
+    features: Features = None,
+    metric: Metric = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Group up to 300,000 pages by hand, without labels, and store the groups."""
+    with opened(store, workers, scheduler) as collection:
+        result = collection.cluster(
+            where=conditions(where), method=method, features=features, metric=metric
+        )
+    show(result, json, _describe_hands)
+
+
+def _describe_hands(result: "Hands") -> None:
+    shared = [hand for hand in result.hands if len(hand.pages) > 1]
+    say(
+        f"{result.method}: {sum(map(len, result.groups)):,} pages; "
+        f"hands with several pages: {len(shared):,}; pages alone: {len(result.hands) - len(shared):,}"
+    )
+    if shared:
+        rows = [(hand.id, f"{len(hand.pages):,}", hand.typical) for hand in shared[:_HANDS_SHOWN]]
+        table(["Hand", "Pages", "Typical page"], rows)
+    if len(shared) > _HANDS_SHOWN:
+        say("These are the largest; --json has them all.")
+    some("The hand changes at", [page for strip in result.volumes for page in strip.changes])

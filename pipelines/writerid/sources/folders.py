@@ -38,6 +38,12 @@ def natural_order(names: Iterable[str]) -> list[str]:
     return ordered
 
 
+def natural_places(names: list[str]) -> list[int]:
+    """Each name's place in `natural_order`; equal names share one."""
+    places = {name: place for place, name in enumerate(natural_order(set(names)))}
+    return [places[name] for name in names]
+
+
 class Folder:
     """What one folder holds."""
 

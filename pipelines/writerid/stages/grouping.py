@@ -1,0 +1,87 @@
+"""Grouping by hand: the neighbour graph cuts a collection into parts, and each is grouped whole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from writerid.errors import WriteridError
+from writerid.methods.base import Measure
+from writerid.methods.embedding import Embedding
+from writerid.methods.unwhitened import Unwhitened
+from writerid.stages.compare import Vectors, block_rows, neighbours
+from writerid.stages.corpus import Corpus
+from writerid.stages.workers import Workers
+from writerid_core.arrays import Flags, Floats, Ints
+from writerid_core.matching.grouping import group_hands, large_hands
+from writerid_core.matching.members import members_of
+from writerid_core.matching.partitions import linked, neighbourhoods
+
+MOST_PAGES = 300_000
+"""The neighbour graph compares every pair."""
+
+_NEIGHBOURS = 8
+
+
+@dataclass(frozen=True)
+class _Part:
+    rows: Ints
+    vectors: Vectors
+
+
+def group_by_hand(workers: Workers, corpus: Corpus) -> tuple[Ints, Flags]:
+    """Each page's group, and whether it is the group's typical page. Copies go with their scan."""
+    if len(corpus) > MOST_PAGES:
+        raise WriteridError(
+            f"{len(corpus):,} pages are more than the limit of {MOST_PAGES:,} for grouping, which "
+            "compares every pair; choose fewer with --where"
+        )
+    originals, scan_of = np.unique(corpus.copy_groups(), return_inverse=True)
+    plain = Unwhitened(corpus.model) if isinstance(corpus.method, Embedding) else corpus.measure
+    groups, typical = group_vectors(workers, corpus[originals].vectors, corpus.measure, plain)
+    return groups[scan_of], np.isin(np.arange(len(corpus)), originals[typical])
+
+
+def group_vectors(
+    workers: Workers, vectors: Vectors, measure: Measure, plain: Measure
+) -> tuple[Ints, Ints]:
+    """Each row's group, and the groups' typical rows. ``plain`` is ``measure`` unwhitened."""
+    count, most = len(vectors), block_rows(vectors)
+    cuts = [np.arange(count)]
+    if count > most:
+        cuts = neighbourhoods(neighbours(workers, measure, vectors, _NEIGHBOURS), most // 2)
+    parts, groups = [_Part(rows, vectors[rows]) for rows in cuts], np.empty(count, np.int64)
+    for part, typical in workers.each("group", _typical_rows, parts, plain, light=count <= most):
+        groups[part.rows] = part.rows[typical]
+
+    # A hand may lie in several parts. Pages at even steps through all the groups show where.
+    pieces, sizes = np.unique(groups, return_counts=True)
+    if count > most:
+        rows = np.argsort(groups, kind="stable")[np.linspace(0, count - 1, most, dtype=int)]
+        ((_, hands),) = workers.each(
+            "join", _large_hands, [_Part(rows, vectors[rows])], plain, light=False
+        )
+        groups = linked(groups, rows, hands)
+    pieces = pieces[np.argsort(-sizes, kind="stable")]
+    return groups, pieces[np.unique(groups[pieces], return_index=True)[1]]
+
+
+def _distances(part: _Part, measure: Measure) -> Floats:
+    rows = measure.prepare(part.vectors.read())
+    distances = measure.distances(rows, rows)
+    distances = (distances + distances.T) / 2
+    # A measure may be lopsided, and need not put a page at 0 from itself.
+    own = distances.diagonal() / 2
+    return np.asarray(np.maximum(distances - own - own[:, None], 0))
+
+
+def _large_hands(part: _Part, measure: Measure) -> Ints:
+    return large_hands(_distances(part, measure))
+
+
+def _typical_rows(part: _Part, measure: Measure) -> Ints:
+    """For each row, the row of its hand that is nearest to the others of that hand."""
+    distances = _distances(part, measure)
+    typical = np.empty(len(distances), np.int64)
+    for rows in members_of(group_hands(distances)):
+        typical[rows] = rows[distances[np.ix_(rows, rows)].sum(axis=1).argmin()]
+    return typical

@@ -1,0 +1,120 @@
+"""Grouping pages by hand, from their distances, with no count or threshold given.
+
+A hand is a branch of an average-linkage tree that stands clear of the rest. Hands of a few pages
+stand clearest after whitening, but whitening cancels whatever many pages share. So large hands are
+found first, and each then counts as one page while all are whitened.
+
+A branch's gap and depth are logarithms of ratios of distances, so no constant here has a unit.
+"""
+
+import numpy as np
+
+from writerid_core.arrays import Floats, Ints
+from writerid_core.matching.members import members_of
+from writerid_core.matching.tree import Tree
+
+_FEWEST_IN_LARGE_HAND = 5
+_GROWTH = 1.3
+"""A gap is measured to where the branch has grown by this factor, so stragglers do not hide it."""
+_FREE_DEPTH_PER_LOG_SIZE, _MOST_FREE_DEPTH = 0.045, 0.2
+"""The depth that chance alone gives the pages of one hand."""
+_BRANCH_COST = 1.0
+"""Shared among a branch's pages: of so many small branches, some stand clear by chance."""
+_SECOND_LOOK_LENIENCE = 1.5
+
+_LARGEST_SPREAD = 0.05
+"""Whitened cosines between hands spread less than this. Among few pages, true pairs add to it."""
+_LONER_GAP = 0.6
+_USUAL_SIZE_BONUS, _USUAL_SIZE_ROUNDS = 0.3, 5
+_TINY = 1e-6
+
+
+def group_hands(distances: Floats) -> Ints:
+    """A number for each page, the same for those of one hand.
+
+    ``distances`` is symmetric with zeros on its diagonal, and is taken as squared lengths, as
+    cosine and chi-square distances can be.
+    """
+    large = large_hands(distances)
+    members = members_of(large)
+    if len(members) < 3:
+        return large
+    between = distances
+    for _ in range(2):
+        between = np.array([between[rows].mean(axis=0) for rows in members]).T
+    # Less its members' own spread, the mean distance to a hand is the distance to its centre.
+    spreads = between.diagonal() / 2
+    joined = _small_hands(between - spreads - spreads[:, None])
+    # A large hand may take in stragglers, but has already been told from the other large hands.
+    clash = np.bincount(joined, [len(rows) > 1 for rows in members])[joined] > 1
+    joined = np.where(clash, -1 - np.arange(len(joined)), joined)
+    return np.asarray(joined[np.unique(large, return_inverse=True)[1]])
+
+
+def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
+    """As `group_hands`, but every page is alone that is not in a hand of five pages or more.
+
+    Such a hand's gap to the other pages exceeds its depth: how much farther apart its own parts
+    are than its pages from their nearest neighbours. All the pages together have no gap, and are
+    one hand only if they have next to no depth, or ``lenience`` times that.
+    """
+    if len(distances) < _FEWEST_IN_LARGE_HAND:
+        return np.arange(len(distances))
+    tree = Tree(distances)
+    levels = np.log(np.maximum(tree.heights, _TINY))
+    nearest = np.log(np.maximum(np.partition(distances, 1, axis=1)[:, 1], _TINY))
+    free = np.minimum(_FREE_DEPTH_PER_LOG_SIZE * np.log(tree.sizes), _MOST_FREE_DEPTH)
+    room = levels[tree.outgrown(_GROWTH)] - levels + free - _BRANCH_COST / tree.sizes
+    room[-1] = lenience * free[-1]
+    hands = tree.cut((levels - tree.means(nearest) < room) & (tree.sizes >= _FEWEST_IN_LARGE_HAND))
+
+    # Beside a hand that has most of the pages, all others look alike. They get a second look.
+    rest = np.flatnonzero(hands != np.bincount(hands).argmax())
+    if 1 < len(rest) < len(hands) / 2:
+        again = 1 - _cosines(_products(distances[np.ix_(rest, rest)]))
+        hands[rest] = hands.max() + 1 + large_hands(again, _SECOND_LOOK_LENIENCE)
+    return hands
+
+
+def _small_hands(distances: Floats) -> Ints:
+    """The branches with the largest sum of their pages' gaps, in whitened likeness."""
+    products, identity = _products(distances), np.eye(len(distances), dtype=np.float32)
+    energy = max(products.diagonal().mean(), _TINY)
+    likeness = _standardised(_cosines(identity - np.linalg.inv(products / energy + identity)))
+    top = likeness.max()
+    tree = Tree(top - likeness)
+    levels = np.log1p(np.maximum(top - tree.heights, 1))
+    gaps = levels - levels[tree.parents]
+    gaps[: tree.pages] = _LONER_GAP
+    # A doubtful branch is settled by how usual hands of about its size prove to be here.
+    octaves = np.ceil(np.log2(tree.sizes)).astype(np.int64)
+    bonus = np.zeros(len(gaps))
+    for _ in range(_USUAL_SIZE_ROUNDS):
+        hands = tree.cut(tree.unbeaten(tree.sizes * (gaps + bonus)))
+        shares = np.bincount(octaves[hands], minlength=octaves[-1] + 1) / tree.pages
+        bonus = _USUAL_SIZE_BONUS * shares[octaves]
+    return hands
+
+
+def _products(distances: Floats) -> Floats:
+    """Twice the dot products of the pages about their mean."""
+    means = distances.mean(axis=0)
+    return np.asarray(means + means[:, None] - distances - means.mean())
+
+
+def _cosines(products: Floats) -> Floats:
+    lengths = np.sqrt(np.maximum(products.diagonal(), _TINY**2))
+    return np.asarray(np.clip(products / lengths / lengths[:, None], -1, 1))
+
+
+def _standardised(cosines: Floats) -> Floats:
+    """In standard deviations above the usual pair, allowing for pages that resemble many."""
+    pairs = np.triu(np.ones(cosines.shape, bool), 1)
+
+    def spread(values: Floats) -> float:
+        return max(1.48 * float(np.median(np.abs(values[pairs]))), _TINY)
+
+    above = cosines - np.median(cosines[pairs])
+    widths = np.square(np.minimum(np.abs(above), 5 * spread(above))).mean(axis=1) ** 0.25 + _TINY
+    above *= np.square(widths).mean() / (widths * widths[:, None])
+    return np.asarray(above / min(spread(above), _LARGEST_SPREAD))

@@ -1,0 +1,76 @@
+"""Cutting a large collection into parts, joining what was found in them, and naming the groups."""
+
+import heapq
+
+import numpy as np
+
+from writerid_core.arrays import Ints
+from writerid_core.compiled import kernel
+from writerid_core.matching.members import members_of
+from writerid_core.matching.nearest import Neighbours
+
+
+def neighbourhoods(graph: Neighbours, size: int) -> list[Ints]:
+    """Parts of about ``size`` pages, and twice that at most, that keep near neighbours together."""
+    count, k = graph.indices.shape
+    links = np.argsort(graph.distances, axis=None, kind="stable")
+    links = links[graph.indices.ravel()[links] >= 0]
+    clumps = _join(count, links // k, graph.indices.ravel()[links].astype(np.int64), size)
+    loads = [(0, part) for part in range(-(-count // size))]
+    part_of = np.empty(count, np.int64)
+    for rows in sorted(members_of(clumps), key=len, reverse=True):
+        load, part_of[rows] = lightest = loads[0]
+        heapq.heapreplace(loads, (load + len(rows), lightest[1]))
+    return members_of(part_of)
+
+
+def linked(groups: Ints, pages: Ints, hands: Ints) -> Ints:
+    """Join the groups of those ``pages`` that have the same number in ``hands``.
+
+    Groups are numbered below the count of pages.
+
+    >>> linked(np.array([0, 0, 2, 3]), np.array([1, 3]), np.array([9, 9]))
+    array([0, 0, 2, 0])
+    """
+    _, first, hand = np.unique(hands, return_index=True, return_inverse=True)
+    return _join(len(groups), groups[pages], groups[pages[first[hand]]], len(groups))[groups]
+
+
+def lasting_ids(groups: Ints, earlier: Ints, last_id: int) -> Ints:
+    """Each page's group id. An earlier id goes to the group with most of its pages, if it is free.
+
+    ``earlier`` is 0 for a new page. Other groups get ids after ``last_id``, the largest first.
+
+    >>> lasting_ids(np.array([5, 5, 5, 6, 7, 7]), np.array([2, 2, 0, 2, 0, 0]), last_id=3)
+    array([2, 2, 2, 5, 4, 4])
+    """
+    _, first, group, sizes = np.unique(groups, True, True, True)
+    pairs, shared = np.unique((earlier * len(sizes) + group)[earlier > 0], return_counts=True)
+    ids, given = np.zeros(len(sizes), np.int64), set()
+    for pair in pairs[np.argsort(-shared, kind="stable")].tolist():
+        id, heir = divmod(pair, len(sizes))
+        if id not in given and not ids[heir]:
+            ids[heir] = id
+            given.add(id)
+    order = np.lexsort((first, -sizes))
+    new = order[ids[order] == 0]
+    ids[new] = last_id + 1 + np.arange(len(new))
+    return ids[group]
+
+
+@kernel
+def _join(count: int, left: Ints, right: Ints, most: int) -> Ints:
+    """Follow links in order, except those that would join over ``most``. Gives the least member."""
+    parent, sizes = np.arange(count), np.ones(count, np.int64)
+    for link in range(len(left)):
+        a, b = left[link], right[link]
+        while parent[a] != a:
+            parent[a] = a = parent[parent[a]]
+        while parent[b] != b:
+            parent[b] = b = parent[parent[b]]
+        if a != b and sizes[a] + sizes[b] <= most:
+            parent[max(a, b)] = min(a, b)
+            sizes[min(a, b)] = sizes[a] + sizes[b]
+    for node in range(count):
+        parent[node] = parent[parent[node]]
+    return parent
