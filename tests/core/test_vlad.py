@@ -40,8 +40,9 @@ def test_no_descriptors_give_zeros(described):
 def pairs_of_pages(count, random):
     """Rows 2i and 2i + 1 share a hand, under a far stronger nuisance in three directions."""
     hands = np.repeat(random.normal(size=(count, 3000)), 2, axis=0)
-    nuisance = random.normal(size=(2 * count, 3)) @ np.random.default_rng(9).normal(size=(3, 3000))
-    return quantise(hands + random.normal(size=hands.shape) + 1.5 * nuisance)
+    amounts = normalize(random.normal(size=(2 * count, 3)))
+    nuisance = amounts @ np.random.default_rng(9).normal(size=(3, 3000))
+    return quantise(hands + random.normal(size=hands.shape) + 2.5 * nuisance)
 
 
 def mates_found(rows):

@@ -15,22 +15,26 @@ def split_cosine(
 ) -> Floats:
     """A term for each point of `describe_strokes`; they add up to the cosine with ``other``.
 
-    With its lengths and ridge systems held as they are, an encoding is linear in the residuals, so
-    ``other`` can be carried back through the whitening and the pooling to each of them.
+    With its ridge systems held as they are, an encoding is linear in the residuals, so the cosine's
+    gradient can be carried back through the whitening and the pooling to each of them. A cosine
+    ignores length, so that only says how far each term lies from the mean, which is added last.
     """
     count = len(levels[0])
-    vector = quantise(page_vector(levels, vocabularies)[None])
-    length = np.linalg.norm(whiten(vector, whitening))
-    if not length:
+    vector = quantise(page_vector(levels, vocabularies))
+    encoding = whiten(vector[None], whitening)[0]
+    if not encoding.any():
         return np.zeros(count, np.float32)
-    towards = unit_rows(other.ravel()) * np.linalg.norm(vector) / length
-    weights = np.einsum("i,ij->j", towards * whitening.gains, whitening.axes) / np.sqrt(len(levels))
-    # Taking away the collection's mean is no one point's doing.
-    terms = np.full(count, -(towards @ whitening.offsets) / count, np.float32)
+    own, theirs = unit_rows(encoding), unit_rows(other.ravel())
+    cosine = own @ theirs
+    gradient = (theirs - cosine * own) * np.linalg.norm(vector) / np.linalg.norm(encoding)
+    weights = np.einsum("i,ij->j", gradient * whitening.gains, whitening.axes)
+    weights -= (gradient @ whitening.offsets) * unit_rows(vector)
+    weights /= np.sqrt(len(levels))
+    terms = np.zeros(count, np.float32)
     for level, part in enumerate(np.split(weights.astype(np.float32), len(levels))):
         descriptors, vocabulary = levels[level], vocabularies[level]
         part /= max(np.linalg.norm(aggregate(descriptors, vocabulary)), 1e-30)
         shares = attribute(descriptors, vocabulary, part.reshape(vocabulary.centres.shape))
         owners = np.arange(count) * len(shares) // count
         terms += (shares / np.bincount(owners))[owners]
-    return terms
+    return np.asarray(terms - terms.mean() + cosine / count)
