@@ -83,7 +83,7 @@ def _dot(a: Ints, b: Ints) -> np.int32:
 def _inverse_norms(rows: Ints) -> Floats:
     scales = np.empty(len(rows))
     for i in range(len(rows)):
-        scales[i] = max(_dot(rows[i], rows[i]), 1)
+        scales[i] = max(int(_dot(rows[i], rows[i])), 1)
     return 1 / np.sqrt(scales)
 
 

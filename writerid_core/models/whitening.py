@@ -1,11 +1,12 @@
 """Whitening across pages: what many pages share counts for less than what sets a few apart."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.matching.cosine import dot_products, quantise, unit_rows
+from writerid_core.matching.cosine import dot_products, quantise
 
 DIMENSIONS = 1024
 
@@ -13,6 +14,7 @@ _PRIOR_PAGES = 2
 """The mean is shrunk as if by this many pages of zeros, or a lone page would be its own mean."""
 _SHRINKAGE = 0.3
 _WEAK_AXIS_WEIGHT = 0.3
+_COLUMNS_AT_ONCE = 4096
 _CLEAN_AXES = 384
 """The strongest axes have their dimensions to themselves."""
 
@@ -51,21 +53,31 @@ def fit_whitening(vectors: Ints, seed: int) -> Whitening:
 
 
 def _principal_axes(vectors: Ints) -> tuple[Floats, Floats, Floats]:
-    """The mean, then the strongest axes: their energies over the mean energy, and unit vectors."""
+    """The mean, then the strongest axes: their relative energies, and their unit vectors."""
     from scipy.linalg import eigh  # slow to import, and no query needs it
 
-    rows = unit_rows(vectors)
-    mean = rows.sum(axis=0) / np.float32(len(rows) + _PRIOR_PAGES)
-    rows -= mean
-    energies, mixes = eigh(rows @ rows.T, driver="evd", overwrite_a=True)
+    scales = 1 / np.maximum(_lengths(vectors), 1)
+    mean = np.einsum("i,ij->j", scales, vectors) / np.float32(len(vectors) + _PRIOR_PAGES)
+
+    def centred() -> Iterator[Floats]:
+        """A few columns at a time: all of them as floats would be the fit's largest array."""
+        for start in range(0, len(mean), _COLUMNS_AT_ONCE):
+            columns = slice(start, start + _COLUMNS_AT_ONCE)
+            yield vectors[:, columns] * scales[:, None] - mean[columns]
+
+    energies, mixes = eigh(sum(part @ part.T for part in centred()), driver="evd")
     # A few huge axes, as between two scripts, must not make all the others look like noise.
     typical = max(float(np.minimum(energies, 20 * np.quantile(energies, 0.75)).mean()), 1e-6)
     kept = np.flatnonzero(energies > 1e-3 * typical)[::-1][:DIMENSIONS]
-    return mean, energies[kept] / typical, (mixes[:, kept] / np.sqrt(energies[kept])).T @ rows
+    mixes = (mixes[:, kept] / np.sqrt(energies[kept])).T
+    return mean, energies[kept] / typical, np.hstack([mixes @ part for part in centred()])
 
 
 def whiten(vectors: Ints, whitening: Whitening) -> Floats:
     """Whitened rows. Each depends on its own vector alone, and a row of zeros stays so."""
-    norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int64)).astype(np.float32)
     projected = dot_products(vectors, whitening.axes) * whitening.gains
-    return np.asarray(projected - norms[:, None] * whitening.offsets)
+    return np.asarray(projected - _lengths(vectors)[:, None] * whitening.offsets)
+
+
+def _lengths(vectors: Ints) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int64), dtype=np.float32)
