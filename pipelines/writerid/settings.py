@@ -25,8 +25,9 @@ class Settings(BaseModel):
     refit: bool = True
     """Fit again whenever the collection has outgrown its model."""
 
-    rescale: bool = True
-    """Bring the writing to one size before the thesis's features are taken."""
+    rescale: bool = False
+    """Bring the writing to one size before the thesis's features are taken: for scans of mixed
+    resolution. Otherwise it costs accuracy, since size tells hands apart."""
     windows: Literal["adaptive", "sliding", "regular"] = "adaptive"
     window_size: int = Field(default=13, ge=3, le=51)
     codebook_size: int = Field(default=100, ge=2, le=2000)

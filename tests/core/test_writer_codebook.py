@@ -84,7 +84,8 @@ def test_bayesian_distance_is_equation_3_21():
         + np.log(len(rows) / (reference.classes >= 0).sum())
         for rows in members(reference)
     ]
-    cost = multivariate_normal(cov=floor).logpdf(np.zeros(16)) - np.max(scores, axis=0).mean()
+    best = np.average(np.max(scores, axis=0), weights=[len(rows) for rows in members(query)])
+    cost = multivariate_normal(cov=floor).logpdf(np.zeros(16)) - best
     assert core.bayesian_distance(query, reference) == pytest.approx(2 * cost / (cost + 16), 1e-4)
 
 

@@ -67,7 +67,7 @@ def test_pooled_pages_are_nearest_to_their_writer(fitted, inks):
     ("kind", "metric"), [(Histograms, "chi2"), (WriterCodebook, "bayes"), (WriterCodebook, "chi2")]
 )
 def test_pages_with_next_to_no_ink(kind, metric, windows):
-    method = kind(Settings(windows=windows, window_size=3, codebook_size=5))
+    method = kind(Settings(rescale=True, windows=windows, window_size=3, codebook_size=5))
     model, _ = method.fit(LocalBlocks([BARELY_INKED[:1]]))
     encodings = method.encode(BARELY_INKED, model)
     assert (distances(method, model, encodings, metric=metric) >= 0).all()

@@ -98,11 +98,14 @@ def chi_square_distance(query: Codebook, reference: Codebook) -> float:
 
 
 def bayesian_distance(query: Codebook, reference: Codebook) -> float:
-    """Eq. 3.21 as a distance that rises from 0 towards 2; 2 if not comparable."""
+    """Eq. 3.21 as a distance that rises from 0 towards 2; 2 if not comparable.
+
+    The query's classes count by their probability, or its many small ones would drown the rest.
+    """
     if not comparable(query, reference):
         return 2.0
     costs = (reference.discriminants @ query.mean_terms.T).min(axis=0)
-    cost = max(float(costs.mean()), 0)
+    cost = max(float(costs @ query.priors), 0)
     return 2 * cost / (cost + AXES)
 
 

@@ -10,8 +10,8 @@ from writerid_core.compiled import vector_kernel
 Clustering = Literal["sequential", "multi-phase", "average-link", "mst"]
 
 THRESHOLDS: dict[Clustering, float] = {
-    "sequential": 0.8,
-    "multi-phase": 0.8,
+    "sequential": 0.85,
+    "multi-phase": 0.9,
     "average-link": 1.0,
     "mst": 0.5,
 }
