@@ -13,6 +13,7 @@ from writerid_core.arrays import Floats
 _NEAR_SHARE = 4
 _FEWEST_NEAR = 8
 _LEAST_SPREAD = 1e-6
+_NEW_SHIFT, _NEW_STRETCH = 1.5, 0.4
 
 
 class Background(NamedTuple):
@@ -43,3 +44,12 @@ def likeness(distances: Floats, rows: Background, columns: Background) -> Floats
     """By how many deviations each pair is nearer than strangers are: the mean of its two views."""
     from_rows = (rows.level[:, None] - distances) / rows.spread[:, None]
     return np.asarray((from_rows + (columns.level - distances) / columns.spread) / 2)
+
+
+def allowing_for_novelty(alike: Floats, novelty: Floats) -> Floats:
+    """Likeness, less what two pages share merely by both lying outside a whitening's sample.
+
+    A cohort from inside the sample cannot show it. ``novelty`` is, for such a pair, the share of
+    the cohort that is inside, and otherwise 0.
+    """
+    return np.asarray((alike - _NEW_SHIFT * novelty) / (1 + _NEW_STRETCH * novelty))

@@ -9,10 +9,12 @@ from writerid.api.judging import times
 from writerid_core.arrays import Floats
 from writerid_core.models.calibration import Calibration, bin_of
 
-_FALSE_ALARMS = 0.025
+_FALSE_ALARMS = 0.015
 """How often a stranger may pass for one of the writers searched, going by the calibration."""
-_LEAST_RATIO = 2.0
+_LEAST_RATIO = 1.7
+"""A name needs a ratio of 50, and as much as there are writers."""
 _LEAD = 0.5
+"""And three times the next writer's."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Identification:
     """How many writers."""
     writer: str | None = None
     log10_lr: float | None = None
-    """For the likeliest writer, over his or her pages, whether named or not."""
+    """For the likeliest writer, over that writer's pages, whether named or not."""
 
 
 def identify(

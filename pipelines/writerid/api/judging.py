@@ -8,11 +8,19 @@ import numpy as np
 from writerid.api.queries import Query
 from writerid.stages.calibrate import between
 from writerid.stages.corpus import Corpus
-from writerid.stages.reference import FEWEST_WRITERS, LEAST_WRITING
+from writerid.stages.lookup import held_encodings
+from writerid.stages.reference import (
+    FEWEST_WRITERS,
+    LEAST_WRITING,
+    amounts,
+    fitted_files,
+    is_fitted,
+)
+from writerid.stages.workers import split
 from writerid.store.calibrations import read_calibration
-from writerid_core.arrays import Array, Floats
+from writerid_core.arrays import Array, Flags, Floats
 from writerid_core.models.calibration import EDGES, shared_amount
-from writerid_core.models.cohort import Background, background, likeness
+from writerid_core.models.cohort import Background, allowing_for_novelty, background, likeness
 
 Verdict = Literal[
     "same writer",
@@ -76,23 +84,35 @@ class Judge:
         self.calibration = self._kept.calibration if self._kept else None
         self.least_writing = LEAST_WRITING if generation.settings.kind == "page" else 0.0
 
-    def scores(self, query: Query, encodings: Array, amounts: Floats) -> Floats:
-        """The query against each of these pages. There must be a calibration."""
-        assert self.calibration
-        own, found = np.asarray(query.encoding), []
-        for start in range(0, len(encodings), _ROWS_AT_ONCE):
-            rows = encodings[start : start + _ROWS_AT_ONCE]
-            distances = between(self._corpus.measure, own, rows)
-            found.append(likeness(distances, self._background(own), self._background(rows))[0])
-        return self.calibration.scores(np.concatenate(found), shared_amount(query.amount, amounts))
+    def score_pair(self, a: Query, b: Query) -> float:
+        is_new = np.array([self._is_new(b)])
+        return float(self._scores(a, np.asarray(b.encoding), np.array([b.amount]), is_new)[0])
 
-    def _background(self, encodings: Array) -> Background:
-        assert self._kept
-        measure, hands = self._corpus.measure, self._kept.locals
-        to_locals = between(measure, encodings, hands)
-        if len(hands) >= FEWEST_WRITERS:
-            return background(to_locals)
-        return background(between(measure, encodings, self._kept.cohort), to_locals)
+    def score_pages(self, query: Query, pages: Corpus) -> Floats:
+        parts = split(pages, _ROWS_AT_ONCE)
+        return np.concatenate(
+            [self._scores(query, held_encodings(p), amounts(p), ~is_fitted(p)) for p in parts]
+        )
+
+    def _scores(self, query: Query, rows: Array, their_amounts: Floats, is_new: Flags) -> Floats:
+        assert self._kept, "only a calibration gives scores"
+        measure, kept, own = self._corpus.measure, self._kept, np.asarray(query.encoding)
+        has_own_cohort = len(kept.locals) >= FEWEST_WRITERS
+
+        def against(encodings: Array) -> Background:
+            to_locals = between(measure, encodings, kept.locals)
+            if has_own_cohort:
+                return background(to_locals)
+            return background(between(measure, encodings, kept.cohort), to_locals)
+
+        alike = likeness(between(measure, own, rows), against(own), against(rows))[0]
+        if not has_own_cohort and self._is_new(query):
+            alike = allowing_for_novelty(alike, is_new * kept.fitted.mean())
+        return kept.calibration.scores(alike, shared_amount(query.amount, their_amounts))
+
+    def _is_new(self, query: Query) -> bool:
+        """An image of a page that the model was fitted on is that page."""
+        return query.sha256 not in fitted_files(self._corpus)
 
     def judgement(self, score: float | None, least_amount: float, same_scan: bool) -> Judgement:
         if same_scan:

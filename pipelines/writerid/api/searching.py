@@ -17,7 +17,7 @@ from writerid.sources.pages import FailedPage
 from writerid.sources.scan import Region, parse_region
 from writerid.stages.compare import Held, reranked
 from writerid.stages.corpus import Corpus, Where
-from writerid.stages.lookup import distances_to, held_encodings
+from writerid.stages.lookup import distances_to
 from writerid.stages.reference import amounts
 from writerid.stages.workers import Workers
 from writerid_core.arrays import Flags, Floats, Ints
@@ -147,10 +147,6 @@ def _answer(
     return Result(query.name, hits, own_copies, identification=answer)
 
 
-def _scores(judge: Judge, query: Query, pages: Corpus) -> Floats:
-    return judge.scores(query, held_encodings(pages), amounts(pages))
-
-
 def _judged(
     corpus: Corpus, judge: Judge, query: Query, distances: Floats, places: Ints, same_scan: Flags
 ) -> list[dict[str, Any]]:
@@ -160,7 +156,7 @@ def _judged(
     searched, own = distances[np.isfinite(distances)], distances[places]
     ranks = np.searchsorted(np.sort(searched[searched <= own.max()]), own, side="right")
     found = corpus[places]
-    scores = _scores(judge, query, found).tolist() if judge.calibration else [None] * len(found)
+    scores = judge.score_pages(query, found).tolist() if judge.calibration else [None] * len(found)
     verdicts = map(judge.judgement, scores, np.minimum(amounts(found), query.amount), same_scan)
     return [
         vars(verdict) | {"rarity": int(rank) / len(searched), "deviations": unusual}
@@ -193,7 +189,7 @@ def _identified(
         step = -(-len(theirs) // _PAGES_OF_A_CANDIDATE)
         pages[name] = corpus[theirs[step // 2 :: step]]
     # One pass for all, since each pass compares the query with the cohort.
-    scores = _scores(judge, query, reduce(Corpus.followed_by, pages.values()))
+    scores = judge.score_pages(query, reduce(Corpus.followed_by, pages.values()))
     parts = np.split(scores, np.cumsum([len(each) for each in pages.values()])[:-1])
     return identify(judge.calibration, dict(zip(pages, parts, strict=True)), query.amount, searched)
 

@@ -67,10 +67,8 @@ class Verifying(Session):
         rarity = float(np.mean(others <= distance)) if others.size else None
         (unusual,) = deviations(np.array([distance]), others.ravel())
 
-        score = distributions = None
-        if judge.calibration:
-            amounts = np.array([second.amount])
-            score = float(judge.scores(first, np.asarray(second.encoding), amounts)[0])
+        score = judge.score_pair(first, second) if judge.calibration else None
+        distributions = None
         shorter, one_scan = min(first, second, key=lambda q: q.amount), _on_one_scan(first, second)
         found = judge.judgement(score, shorter.amount, one_scan and _overlap(first, second))
         if score is not None and found.log10_lr is not None:

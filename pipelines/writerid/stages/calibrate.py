@@ -28,11 +28,11 @@ from writerid_core.ink.amount import amount_of_writing
 from writerid_core.ink.page import Ink
 from writerid_core.ink.portion import portion
 from writerid_core.models.calibration import Pairs, fit_calibration, shared_amount
-from writerid_core.models.cohort import background, likeness
+from writerid_core.models.cohort import allowing_for_novelty, background, likeness
 
 _VERSION = 1
 _CUT_WRITERS = 96
-_CUT_TO = LEAST_WRITING * np.array([1.0, 1.5, 2.5, 5.0])
+_CUT_TO = LEAST_WRITING * np.array([1.0, 1.5, 2.5, 4.0])
 _PATIENCE, _PATIENCE_SHARE = 10, 0.1
 
 
@@ -105,7 +105,8 @@ def _fit(workers: Workers, sample: Corpus, made: Provenance) -> Kept | None:
     if len(mated) < FEWEST_WRITERS:
         return None
     whole = _read(sample)
-    cohort = whole[np.unique(writers, return_index=True)[1]]
+    firsts, fitted = np.unique(writers, return_index=True)[1], reference.is_fitted(sample)
+    cohort = whole[firsts]
     cut = np.flatnonzero(np.isin(writers, mated[:_CUT_WRITERS]))[: 2 * _CUT_WRITERS]
     pieces, piece_amounts = _pieces(workers, sample[cut])
 
@@ -116,13 +117,15 @@ def _fit(workers: Workers, sample: Corpus, made: Provenance) -> Kept | None:
     alike = likeness(between(sample.measure, encodings, encodings), against, against)
     counted = (mates | (writers[:, None] != writers))[np.ix_(pages, pages)]
     a, b = np.nonzero(np.triu(counted))
+    is_new = ~fitted[pages]
+    novelty = (is_new[a] & is_new[b]) * np.float32(fitted[firsts].mean())
     pairs = Pairs(
-        likeness=alike[a, b],
+        likeness=allowing_for_novelty(alike[a, b], novelty),
         amount=shared_amount(amounts[a], amounts[b]),
         writers=np.column_stack([writers[pages][a], writers[pages][b]]),
         whole=b < len(sample),
     )
-    return Kept(fit_calibration(pairs), cohort, cohort[:0], made)
+    return Kept(fit_calibration(pairs), cohort, fitted[firsts], cohort[:0], made)
 
 
 def _pieces(workers: Workers, sample: Corpus) -> tuple[Array, Floats]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from writerid.methods.embedding import Embedding
 from writerid.stages.corpus import Corpus
 from writerid_core.arrays import Array, Flags, Ints
 
-LEAST_WRITING = 2_500.0
+LEAST_WRITING = 3_000.0
 """About three words. Less than this gets no verdict, and takes no part in a calibration."""
 FEWEST_WRITERS = 16
 
@@ -53,6 +54,24 @@ def local_hands(corpus: Corpus) -> Corpus:
     if len(known) >= FEWEST_WRITERS or len(unknown) < _FEWEST_UNLABELLED:
         return known
     return known.followed_by(unknown[_turns(*_scans(unknown)) == 0])[:_MOST_HANDS]
+
+
+def is_fitted(corpus: Corpus) -> Flags:
+    """The pages that shaped a whitening. A fit writes their vectors first."""
+    generation = corpus.generation
+    is_whitened = isinstance(corpus.method, Embedding) and not generation.borrowed_from
+    return corpus.rows < min(generation.fitted_on, corpus.method.sample_pages) * is_whitened
+
+
+def fitted_files(corpus: Corpus) -> set[str]:
+    """The SHA-256 of every such page of the store."""
+
+    def find() -> set[str]:
+        whole = Corpus.select(corpus.snapshot, corpus.generation.method)
+        digests = corpus.snapshot.pages.column("sha256", whole.pages[is_fitted(whole)])
+        return {row.tobytes().hex() for row in digests}
+
+    return corpus.snapshot.keep(("fitted files", corpus.generation.id), find)
 
 
 def amounts(corpus: Corpus) -> Array:

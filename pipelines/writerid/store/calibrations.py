@@ -9,8 +9,10 @@ from writerid.store.log import Change
 from writerid.store.segments import write_arrays
 from writerid.store.snapshot import Snapshot
 from writerid.store.store import Store
-from writerid_core.arrays import Array
+from writerid_core.arrays import Array, Flags
 from writerid_core.models.calibration import Calibration
+
+_OF_PAGES = ("cohort", "fitted", "locals")
 
 
 class Provenance(BaseModel, frozen=True):
@@ -26,6 +28,8 @@ class Kept:
     calibration: Calibration
     cohort: Array
     """The encoding of one page by each of the calibration's writers."""
+    fitted: Flags
+    """Which of those pages shaped the model."""
     locals: Array
     """Where the calibration is borrowed: the same for this store's hands."""
     provenance: Provenance
@@ -36,8 +40,8 @@ def read_calibration(snapshot: Snapshot, generation: Generation) -> Kept | None:
     if name not in snapshot.state.layers:
         return None
     arrays = dict(read_model(snapshot.root, snapshot.state.layers[name][-1]))
-    cohort, hands = arrays.pop("cohort"), arrays.pop("locals")
-    return Kept(Calibration(**arrays), cohort, hands, Provenance(**snapshot.state.facts[name]))
+    pages = {field: arrays.pop(field) for field in _OF_PAGES}
+    return Kept(Calibration(**arrays), provenance=Provenance(**snapshot.state.facts[name]), **pages)
 
 
 def write_calibration(store: Store, generation: Generation, kept: Kept | None) -> None:
@@ -45,7 +49,7 @@ def write_calibration(store: Store, generation: Generation, kept: Kept | None) -
     name = _name(generation)
     change = Change(drop=[name], facts={name: kept and kept.provenance.model_dump()})
     if kept:
-        arrays = {**kept.calibration._asdict(), "cohort": kept.cohort, "locals": kept.locals}
+        arrays = kept.calibration._asdict() | {field: getattr(kept, field) for field in _OF_PAGES}
         change.add = {name: [write_arrays(store.root, name, arrays)]}
     store.commit(lambda now: change if generation.id in now.all_generations else None)
 

@@ -1,0 +1,178 @@
+"""Likelihood ratios and open-set naming on real handwriting.
+
+    writerid index DATA/{iam,icdar2013-experimental,icdar2013-benchmark,arabic,medieval}/labels.csv
+    python benchmarks/verification.py STORE DATA [unseen] [suspects] [open] [new]
+
+The store is copied, never changed. Each trial fits again from its ink.
+"""
+
+import itertools
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import writerid
+from writerid_core.models.calibration import cllr
+
+CASES = 200
+
+
+class Trials:
+    def __init__(self, store, data, folder):
+        self.base, self.data, self.folder = writerid.open(store), Path(data), Path(folder)
+        pages = self.base.store.snapshot().pages
+        self.ids = np.array(pages.column("id").tolist())
+        order = self.ids.argsort()
+        self.ids = self.ids[order]
+        self.writers, self.language, part = (
+            np.array(pages.label(column).tolist())[order]
+            for column in ("writer", "language", "part")
+        )
+        self.usable = pages.status[order] == 0
+        self.source = np.array([id.partition("/")[0] for id in self.ids])
+        self.part_1 = part == "1"
+        self.contest = self.source == "icdar2013-benchmark"
+        self.is_first = np.isin(np.arange(len(order)), np.unique(self.writers, True)[1])
+        self._names = itertools.count()
+
+    def copy(self, pages):
+        url = self.folder / str(next(self._names))
+        self.base.copy(url)
+        collection = writerid.open(url, workers=1)
+        collection.remove(self.ids[~pages].tolist())
+        return collection
+
+    def fitted_on(self, pages):
+        """Nothing else takes part in the fit or the calibration, nor will when it is let in."""
+        collection = self.copy(pages)
+        collection.index(methods=("embedding",), refit=False, seed=1)
+        return collection
+
+    def borrowing(self, lender, pages):
+        collection = self.copy(pages)
+        collection.index(model_from=lender.url, methods=("embedding",), seed=1)
+        return collection
+
+    def let_in_unlabelled(self, collection, pages):
+        """These pages are then encoded and judged just as new images are."""
+        collection.remove(self.ids[pages].tolist(), undo=True)
+        self.unlabel(collection, pages)
+        collection.index()
+
+    def unlabel(self, collection, pages):
+        collection.label({id: {"writer": ""} for id in self.ids[pages].tolist()})
+
+    def report_cllr(self, title, collection, queries, where, region=None):
+        writer_of, ratios = dict(zip(self.ids, self.writers, strict=True)), ([], [])
+        for id in self.ids[queries & self.usable].tolist():
+            try:
+                hits = collection.search(id, top=len(self.ids), where=where, region=region).hits
+            except writerid.WriteridError:
+                continue
+            for hit in hits:
+                ratios[writer_of[hit.page] != writer_of[id]].append(hit.log10_lr)
+        # A pair with no verdict counts as a ratio of 1.
+        same, different = (np.nan_to_num(np.array(each, float)) for each in ratios)
+        print(
+            f"{title}: Cllr {cllr(same, different):.3f} on {len(same)} + {len(different)} pairs; "
+            f"misleading {np.mean(same < 0):.1%} + {np.mean(different > 0):.1%}",
+            flush=True,
+        )
+
+    def report_naming(self, title, collection, queries):
+        chosen, tally = queries & self.usable, Counter(unusable=np.sum(queries & ~self.usable))
+        for id, writer in zip(self.ids[chosen].tolist(), self.writers[chosen], strict=True):
+            tally[_outcome(collection, id, writer)] += 1
+        _print_shares(title, tally)
+
+
+def _outcome(collection, query, writer):
+    answer = collection.search(query, by="writer", top=1).results[0].identification
+    return answer.verdict if answer.writer in (None, writer) else "named wrongly"
+
+
+def _print_shares(title, tally):
+    shares = (f"{name} {count / tally.total():.1%}" for name, count in tally.most_common() if count)
+    print(f"{title} ({tally.total()}): {', '.join(shares)}", flush=True)
+
+
+def unseen(trials, lender):
+    """Writers outside both the fit and the calibration."""
+    sets = [("iam part 1", trials.part_1, trials.is_first, {"part": "1"})]
+    if trials.contest.any():
+        greek = {"language": "greek", "volume": "icdar2013-benchmark"}
+        sets.append(("English against Greek", trials.contest, trials.is_first, greek))
+    for name, pages, queries, where in sets:
+        borrower = trials.borrowing(lender, pages)
+        trials.report_cllr(f"{name}, borrowed, labelled", borrower, pages & queries, where)
+        if name == "iam part 1":
+            for size in ((2500, 150), (700, 150)):
+                title = f"{name}, borrowed, a region of {size[0]}×{size[1]}"
+                trials.report_cllr(title, borrower, pages & queries, where, (0, 0, *size))
+        trials.unlabel(borrower, pages)
+        trials.report_cllr(f"{name}, borrowed, unlabelled", borrower, pages & queries, where)
+    trials.let_in_unlabelled(lender, trials.part_1 | trials.contest)
+    for name, pages, queries, where in sets:
+        trials.report_cllr(f"{name}, two new images", lender, pages & queries, where)
+
+
+def suspects(trials, lender):
+    """A store of three pages by three writers. The query is by a fourth, then by one of them."""
+    random = np.random.default_rng(0)
+    borrower, absent, present = trials.borrowing(lender, trials.part_1), Counter(), Counter()
+    held = trials.ids[trials.part_1].tolist()
+    writers = np.unique(trials.writers[trials.part_1])
+    for _ in range(CASES):
+        four = random.choice(writers, 4, replace=False)
+        known, asked = zip(*(trials.ids[trials.writers == w].tolist() for w in four), strict=True)
+        borrower.remove(held)
+        borrower.remove(held := list(known[:3]), undo=True)
+        borrower.index()
+        absent[_outcome(borrower, trials.data / asked[3], four[3])] += 1
+        present[_outcome(borrower, trials.data / asked[0], four[0])] += 1
+    _print_shares("three suspects, writer absent", absent)
+    _print_shares("three suspects, writer present", present)
+
+
+def open_set(trials, enrolled):
+    """Every page is in the fit, and half of the writers are labelled."""
+    collection = trials.copy(np.ones_like(enrolled))
+    trials.unlabel(collection, ~enrolled)
+    trials.report_naming("in the store, not enrolled", collection, ~enrolled)
+    trials.report_naming("in the store, enrolled", collection, enrolled)
+
+
+def new_images(trials, enrolled):
+    """The store has the enrolled writers alone, and every other one of them lacks a page."""
+    asked = enrolled & trials.is_first & np.isin(trials.writers, np.unique(trials.writers)[::2])
+    collection = trials.fitted_on(enrolled & ~asked)
+    trials.let_in_unlabelled(collection, ~enrolled | asked)
+    trials.report_naming("new images, not enrolled", collection, ~enrolled)
+    trials.report_naming("new images, enrolled", collection, asked)
+    mated = enrolled & ~np.isin(trials.writers, trials.writers[asked])
+    trials.report_naming("pages of that store, enrolled", collection, mated)
+
+
+def main(store, data, *chosen):
+    chosen = chosen or ("unseen", "suspects", "open", "new")
+    with tempfile.TemporaryDirectory() as folder:
+        trials = Trials(store, data, folder)
+        names = np.random.default_rng(0).permutation(np.unique(trials.writers))
+        enrolled = np.isin(trials.writers, names[::2])
+        if "open" in chosen:
+            open_set(trials, enrolled)
+        if "new" in chosen:
+            new_images(trials, enrolled)
+        if {"unseen", "suspects"} & set(chosen):
+            lender = trials.fitted_on(~trials.part_1 & ~trials.contest)
+            if "suspects" in chosen:
+                suspects(trials, lender)
+            if "unseen" in chosen:
+                unseen(trials, lender)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
