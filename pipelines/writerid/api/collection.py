@@ -1,6 +1,9 @@
 """The one object that users hold."""
 
+from writerid.api.attributing import Attributing
+from writerid.api.browsing import Browsing
 from writerid.api.care import Care
+from writerid.api.comparing import Comparing
 from writerid.api.evaluating import Evaluating
 from writerid.api.exporting import Exporting
 from writerid.api.feedback import Feedback
@@ -15,11 +18,16 @@ from writerid.api.status import Reporting
 from writerid.api.studying import Studying
 from writerid.api.styles import Styles
 from writerid.api.verifying import Verifying
+from writerid.api.viewing import Viewing
 from writerid.api.words import Words
 
 
 class Collection(
     # A part comes before those that it builds on.
+    Attributing,
+    Comparing,
+    Browsing,
+    Viewing,
     Words,
     Styles,
     Feedback,

@@ -5,7 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from writerid.api.session import Session
+from writerid.api.scorecard import report_url, write_report
+from writerid.api.session import Location, Session
 from writerid.errors import UsageError, WriteridError
 from writerid.stages.compare import Vectors, reranked
 from writerid.stages.corpus import Corpus, Where
@@ -128,6 +129,7 @@ class Evaluating(Session):
         rerank: bool = False,
         by: str | None = None,
         pool: str | None = None,
+        report: Location | None = None,
         where: Where = None,
         method: str | None = None,
         features: str | None = None,
@@ -137,8 +139,10 @@ class Evaluating(Session):
 
         ``split`` puts the pages whose `role` is `query` to those whose role is `reference`.
         ``by`` also scores the queries apart for each value of a column. ``pool`` makes one
-        sample of a writer's images that share a value of a column.
+        sample of a writer's images that share a value of a column. ``report`` is an HTML file to
+        write, with the curves, each of the thesis's features, and the worst misses.
         """
+        url = report_url(report, self.url) if report else None
         corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
         unpooled = Trial.of(corpus, protocol)
         trial = unpooled.pooled(unpooled.corpus.codes(pool)) if pool else unpooled
@@ -154,7 +158,7 @@ class Evaluating(Session):
             else int(((corpus.codes("writer") >= 0) & (corpus.codes("role") >= 0)).sum())
         )
         ranks = scores.first_rank
-        return Evaluation(
+        result = Evaluation(
             method=corpus.method.name,
             protocol=protocol,
             reranked=rerank,
@@ -179,6 +183,10 @@ class Evaluating(Session):
             roc=_thinned_roc(scores),
             ranks=dict(zip(trial.queries.ids[scores.scored].tolist(), ranks.tolist(), strict=True)),
         )
+        if url:
+            with self._workers() as workers:
+                write_report(url, workers, unpooled, result)
+        return result
 
 
 def _by_group(scores: Scores, values: list[str]) -> dict[str, dict[str, float]]:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -41,16 +41,17 @@ class Filing(Exporting):
                 self._make_room(url, overwrite=False)
 
         def file(study: S) -> S:
-            storage.write(dict(zip(urls, [_as_csv(study.rows), study.svg.encode()], strict=True)))
+            table = as_csv(study.rows[0], (row.values() for row in study.rows))
+            storage.write(dict(zip(urls, [table, study.svg.encode()], strict=True)))
             return replace(study, files=urls)
 
         return file
 
 
-def _as_csv(rows: list[Row]) -> bytes:
+def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(rows[0])
+    writer.writerow(header)
     for row in rows:
-        writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row.values())
+        writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue().encode("utf-8-sig")

@@ -25,7 +25,7 @@ from writerid_core.matching.copies import copies_of
 
 @dataclass(frozen=True)
 class Upload:
-    """An image file that is in memory."""
+    """An image file that is in memory. Its name may end in ``#frame`` and ``@x,y,w,h``."""
 
     name: str
     data: bytes
@@ -62,7 +62,9 @@ def resolve(
 ) -> Iterator[Query | FailedPage]:
     """A page id comes before a file of the same name. A file gives a query for each frame."""
     if isinstance(what, Upload):
-        return (_from_image(corpus, p, region) for p in decode_frames(what.data, what.name))
+        path, frame, written = parse_name(what.name)
+        frames = decode_frames(what.data, path, frame)
+        return (_from_image(corpus, page, written or region) for page in frames)
     pages = corpus.snapshot.pages
     if (number := int(pages.find([what])[0])) >= 0:
         return iter([_from_store(corpus, number, region)])

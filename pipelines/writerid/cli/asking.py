@@ -110,6 +110,9 @@ def evaluate(
     pool: Annotated[
         str | None, Option(metavar="COLUMN", help="A writer's images with one value are a sample.")
     ] = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Also write curves and misses as one HTML file.")
+    ] = None,
     rerank: Rerank = False,
     where: Where = None,
     method: Method = None,
@@ -125,6 +128,7 @@ def evaluate(
             protocol=protocol,
             by=by,
             pool=pool,
+            report=report,
             rerank=rerank,
             where=conditions(where),
             method=method,

@@ -66,6 +66,19 @@ class ImageFrames:
             ImageOps.exif_transpose(image, in_place=True)
             return _grey(image)
 
+    def preview(self, index: int, zoom: float) -> Array:
+        """One page for the eye, in colour if it has any, at no less than ``zoom`` of its size."""
+        image = self._image
+        if image.format in ("JPEG", "MPO"):
+            with _explained():
+                check_pixels(*image.size)
+                image.draft("RGB", (int(image.width * zoom) or 1, int(image.height * zoom) or 1))
+                ImageOps.exif_transpose(image, in_place=True)
+                return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+        grey = self.decode(index)
+        is_deep = image.format == "JPEG2000" and _is_deep_colour_jp2(image, self._data)
+        return np.asarray(image) if image.mode == "RGB" and not is_deep else grey
+
 
 @contextmanager
 def _explained() -> Iterator[None]:

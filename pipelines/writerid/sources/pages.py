@@ -10,13 +10,15 @@ from functools import lru_cache
 from itertools import islice
 from typing import Protocol
 
+import cv2
+
 from writerid import storage
 from writerid.errors import BadPageError
 from writerid.sources.images import ImageFrames
 from writerid.sources.layout import Layout, Word, fetch_layout, parse_layout
 from writerid.sources.limits import MAX_DOWNLOAD_BYTES
 from writerid.sources.scan import Scan, id_suffix, is_web
-from writerid_core.arrays import Floats, Grey
+from writerid_core.arrays import Array, Floats, Grey
 
 _FILES_AHEAD = 4
 
@@ -103,6 +105,28 @@ def decode_frames(data: bytes, name: str, frame: int | None = None) -> Iterator[
     """As `read_pages`, for a file in memory. Ids begin with ``name``."""
     scan = Scan(name + id_suffix(frame, None), name, "", name, name, 1, frame)
     return _pages(scan, _File(data, hashlib.sha256(data).hexdigest(), b""))
+
+
+def read_preview(scan: Scan, sha256: str, zoom: float) -> Array:
+    """As `decode_preview`, for a page whose file must still have this digest."""
+    file = (_fetch_kept if scan.frame or scan.region else _fetch)(scan.url, None, scan.token)
+    if file.sha256 != sha256:
+        raise BadPageError(f"{scan.id}: the file has changed")
+    if not scan.region:
+        return decode_preview(file.data, scan.frame, zoom)
+    x, y, width, height = scan.region
+    return decode_preview(file.data, scan.frame, 1.0)[y : y + height, x : x + width]
+
+
+def decode_preview(data: bytes, frame: int | None, zoom: float) -> Array:
+    """A page as RGB, for the eye alone, at no less than ``zoom`` of its size."""
+    index = (frame or 1) - 1
+    with closing(_open(data)) as frames:
+        if isinstance(frames, ImageFrames):
+            picture = frames.preview(index, zoom)
+        else:
+            picture = frames.decode(index)
+    return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
 
 
 def _fetch(url: str, layout: str | None, _token: str) -> _File:

@@ -1,0 +1,151 @@
+"""A page as something to look at: its ink, and its scan if that is within reach."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from writerid.api.named import only, parse_name
+from writerid.api.queries import Upload
+from writerid.errors import BadPageError, MissingError, WriteridError
+from writerid.methods.recipes import ink_of
+from writerid.sources.pages import decode_frames, decode_preview, read_preview
+from writerid.sources.scan import Region, id_suffix, is_web
+from writerid.stages.plan import stored_scans
+from writerid.store.ink import InkBatch
+from writerid.store.snapshot import Snapshot
+from writerid_core.arrays import Array, Mask
+from writerid_core.ink.page import Ink
+from writerid_core.ink.recipe import NoWritingError
+from writerid_core.ink.region import ink_within
+from writerid_core.ink.views import Window, busiest_window, cut_out
+
+_STRIP, _STRIP_ZOOM = (380, 1400), 0.7
+"""Rows and columns at the standard size of writing, so that all hands are shown alike."""
+_PAPER, _INK = 250, 40
+_MARKED = np.array([214, 40, 10])
+_QUICK_PIXELS = 40_000_000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    shape: tuple[int, int]
+    """Rows and columns of the scan."""
+    ink: Callable[[], Ink | None]
+    scan: Callable[[float], Array | None]
+    """RGB, at no less than this share of the scan's size."""
+    is_quick: bool = True
+    """Whether the scan is worth reading for a small picture."""
+
+    def writing(self) -> Ink:
+        if (ink := self.ink()) is None:
+            raise BadPageError(f"{self.name}: no handwriting")
+        return ink
+
+    def strip(self, marks: Mask | None = None) -> Array:
+        """A few words at the standard size: where the strokes, or the marks, are densest."""
+        ink = self.writing()
+        size = (round(side * ink.scale) for side in _STRIP)
+        window = busiest_window(ink.mask if marks is None else marks, *size)
+        return self._view(ink, window, _STRIP_ZOOM / ink.scale, marks, self.is_quick)
+
+    def whole(self, longest: int, marks: Mask | None = None) -> Array:
+        """All the writing, upright, with a small margin."""
+        ink = self.writing()
+        margin = round(30 * ink.scale)
+        height, width = (side + 2 * margin for side in ink.mask.shape)
+        zoom = min(longest / max(height, width), 1.0)
+        return self._view(ink, (-margin, -margin, height, width), zoom, marks, True)
+
+    def _view(self, ink: Ink, window: Window, zoom: float, marks: Mask | None, read: bool) -> Array:
+        scan = self.scan(zoom) if read else None
+        if scan is None:
+            view = on_paper(cut_out(ink.mask * np.uint8(255), np.eye(2, 3), window, zoom, 0))
+        else:
+            paper = int(np.median(scan[::16, ::16]))
+            view = cut_out(scan, ink.to_scan * len(scan) / self.shape[0], window, zoom, paper)
+        if marks is not None:
+            bold = cv2.dilate(marks * np.uint8(255), np.ones((3, 3), np.uint8))
+            cover = cut_out(bold, np.eye(2, 3), window, zoom, 0)
+            view = cv2.convertScaleAbs(view, alpha=0.65, beta=0.35 * 255)
+            at = cover > 0
+            view[at] = view[at] + (_MARKED - view[at]) * (cover[at, None] / 255)
+        return view
+
+
+def on_paper(cover: Array) -> Array:
+    """Ink as RGB, from how much of each pixel it covers, up to 255."""
+    grey = cv2.convertScaleAbs(cover, alpha=(_INK - _PAPER) / 255, beta=_PAPER)
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+
+
+def encode(picture: Array) -> bytes:
+    """RGB as JPEG."""
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 86])[1].tobytes()
+
+
+def locate(snapshot: Snapshot, name: str) -> tuple[int, Region | None]:
+    """The number of the page that ``id`` or ``id@x,y,w,h`` names, and the region. Never a file."""
+    if (number := int(snapshot.pages.find([name])[0])) >= 0:
+        return number, None
+    path, frame, region = parse_name(name)
+    if (number := int(snapshot.pages.find([path + id_suffix(frame, None)])[0])) < 0:
+        raise MissingError(f"{name}: no such page in this store")
+    return number, region
+
+
+def open_sheet(snapshot: Snapshot, what: str | Upload) -> Sheet:
+    return _uploaded(snapshot, what) if isinstance(what, Upload) else _stored(snapshot, what)
+
+
+def _stored(snapshot: Snapshot, name: str) -> Sheet:
+    number, region = locate(snapshot, name)
+    pages, one = snapshot.pages, np.array([number])
+    contents = pages.column("content", one)
+    if not pages.was_read[number] or snapshot.ink.find(contents)[0] < 0:
+        raise BadPageError(f"{name}: {pages.reasons(one)[0] or 'the next `index` reads it'}")
+    (listed,), shape = stored_scans(snapshot, one), pages.ink("scan_shape", one)[0].tolist()
+
+    @cache
+    def ink() -> Ink | None:
+        if pages.ink("reason", one)[0]:
+            return None
+        return _within(InkBatch.of(snapshot.ink, contents)[0], region, listed.region)
+
+    def scan(zoom: float) -> Array | None:
+        try:
+            return read_preview(listed, pages.column("sha256", one).tobytes().hex(), zoom)
+        except WriteridError:
+            return None
+
+    is_quick = not is_web(listed.url) and shape[0] * shape[1] <= _QUICK_PIXELS
+    return Sheet(name, (shape[0], shape[1]), ink, scan, is_quick)
+
+
+def _uploaded(snapshot: Snapshot, upload: Upload) -> Sheet:
+    path, frame, region = parse_name(upload.name)
+    page = only(decode_frames(upload.data, path, frame), path)
+
+    @cache
+    def ink() -> Ink | None:
+        try:
+            return _within(ink_of(page.grey, None, snapshot.published.settings), region, None)
+        except NoWritingError:
+            return None
+
+    def scan(zoom: float) -> Array:
+        return decode_preview(upload.data, frame, zoom)
+
+    return Sheet(upload.name, (len(page.grey), page.grey.shape[1]), ink, scan)
+
+
+def _within(ink: Ink, region: Region | None, page: Region | None) -> Ink | None:
+    """Both regions are given on the whole scan."""
+    if region is None:
+        return ink
+    x, y = page[:2] if page else (0, 0)
+    return ink_within(ink, region[1] - y, region[0] - x, region[3], region[2])
