@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.blocks import LocalBlocks
+from writerid_core.blocks import Blocks, LocalBlocks
 from writerid_core.compiled import vector_kernel
 from writerid_core.matching.cosine import unit_rows
 from writerid_core.models.kmeans import kmeans, nearest_centres
@@ -41,7 +41,8 @@ def fit_vocabulary(descriptors: Floats, dimensions: int, clusters: int, seed: in
     axes = (axes[:, -dimensions:] * stretch).astype(np.float32)
     points = centred @ axes
     _centre_and_normalise(points, np.zeros(dimensions, np.float32))
-    return Vocabulary(mean, axes, kmeans(LocalBlocks([points]), clusters, seed, _KMEANS_ROUNDS))
+    blocks: Blocks[Floats] = LocalBlocks([points])
+    return Vocabulary(mean, axes, kmeans(blocks, clusters, seed, _KMEANS_ROUNDS))
 
 
 def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:

@@ -13,10 +13,10 @@ DIMENSIONS = 1024
 _PRIOR_PAGES = 2
 """The mean is shrunk as if by this many pages of zeros, or a lone page would be its own mean."""
 _SHRINKAGE = 0.3
-_WEAK_AXIS_WEIGHT = 0.3
-_COLUMNS_AT_ONCE = 4096
-_CLEAN_AXES = 384
+_SHARED_ENERGY = 1.1
+_CLEAN_AXES = 256
 """The strongest axes have their dimensions to themselves."""
+_COLUMNS_AT_ONCE = 4096
 
 
 class Whitening(NamedTuple):
@@ -44,9 +44,12 @@ def fit_whitening(vectors: Ints, seed: int) -> Whitening:
     remainder = exact[min(len(energies), _CLEAN_AXES) :]
     np.random.default_rng(seed).standard_normal(out=remainder, dtype=np.float32)
     remainder -= (remainder @ principal.T) @ principal
-    remainder *= np.clip((256 / len(vectors)) ** 0.4, 0.6, 1) / np.sqrt(len(remainder))
+    remainder_weight = min(1, _CLEAN_AXES / len(vectors))
+    remainder *= np.sqrt(remainder_weight / len(remainder))
 
-    shared = _WEAK_AXIS_WEIGHT + (1 - _WEAK_AXIS_WEIGHT) / (1 + energies**-4)
+    # Weak axes are to the sample's pages what the remainder is to others, and fade along with it.
+    weak = min(0.3, 0.6 * remainder_weight)
+    shared = weak + (1 - weak) / (1 + (_SHARED_ENERGY / energies) ** 4)
     principal *= np.sqrt(shared * (_SHRINKAGE + 1) / (_SHRINKAGE + energies))[:, None]
     exact[: len(principal)] += principal
     return Whitening(quantise(exact), np.abs(exact).max(axis=1) / 127, exact @ mean)
@@ -80,4 +83,5 @@ def whiten(vectors: Ints, whitening: Whitening) -> Floats:
 
 
 def _lengths(vectors: Ints) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int64), dtype=np.float32)
+    squared = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int64)
+    return np.asarray(np.sqrt(squared), np.float32)
