@@ -5,7 +5,7 @@ Code 0 is a step east, 2 north, 4 west and 6 south, as seen on the page. Functio
 
 import numpy as np
 
-from writerid_core.arrays import Array, Floats, Ints
+from writerid_core.arrays import Array, Ints
 from writerid_core.compiled import kernel
 from writerid_core.ink.contours import Contours
 
@@ -35,6 +35,7 @@ TURN = (_turn - (_turn > _REVERSAL))[TRIPLETS]
 TURN_CHANGE = ((_next_turn - _turn) % 8)[TRIPLETS]
 """For each counted triplet, its bin among the 8 second differences."""
 
+_PAIR = (np.cumsum(PAIRS) - 1)[(8 * _first + _second)[TRIPLETS]]
 _TRIPLET_NUMBER = (np.cumsum(TRIPLETS).reshape(8, 8, 8) * TRIPLETS).astype(np.uint8)
 
 
@@ -79,20 +80,20 @@ def chain_code_triplets(numbers: Array) -> Ints:
     return np.bincount(numbers, minlength=len(DIRECTION) + 1)[1:]
 
 
-def directions(triplets: Ints) -> Floats:
+def directions(triplets: Ints) -> Array:
     return np.bincount(DIRECTION, triplets)
 
 
-def turns(triplets: Ints) -> Floats:
+def turns(triplets: Ints) -> Array:
     return np.bincount(TURN, triplets)
 
 
-def turn_changes(triplets: Ints) -> Floats:
+def turn_changes(triplets: Ints) -> Array:
     return np.bincount(TURN_CHANGE, triplets)
 
 
-def chain_code_pairs(triplets: Ints) -> Floats:
-    return np.bincount((8 * _first + _second)[TRIPLETS], triplets, 64)[PAIRS.ravel()]
+def chain_code_pairs(triplets: Ints) -> Array:
+    return np.bincount(_PAIR, triplets)
 
 
 @kernel

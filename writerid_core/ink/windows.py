@@ -52,7 +52,7 @@ def cut_windows(image: Array, corners: Ints, size: int) -> Array:
 
 
 @kernel
-def _slide(labels: Ints, tops: Ints, size: int) -> Ints:
+def _slide(labels: Array, tops: Array, size: int) -> Ints:
     """Sweep the columns; each band of each component remembers how far it is covered."""
     height, width = labels.shape
     first_band = np.zeros(len(tops) + 1, np.int64)
@@ -61,7 +61,7 @@ def _slide(labels: Ints, tops: Ints, size: int) -> Ints:
             first_band[label + 1] = (row - tops[label]) // size + 1 if label else 0
     first_band = np.cumsum(first_band)
     covered = np.zeros(first_band[-1], np.int64)
-    corners = [0][:0]
+    corners = [0][:0]  # an empty list whose type numba can tell
     for column in range(width):
         for row in range(height):
             label = labels[row, column]
@@ -74,7 +74,7 @@ def _slide(labels: Ints, tops: Ints, size: int) -> Ints:
 
 
 @kernel
-def _follow(ink: Mask, skeleton: Mask, seeds: Ints, size: int) -> Ints:
+def _follow(ink: Array, skeleton: Array, seeds: Ints, size: int) -> Ints:
     """Each window erases the ink and skeleton under it, and holds a skeleton pixel of its own."""
     corners = np.empty((len(seeds), 2), np.int64)
     stack = np.empty(len(seeds), np.int64)

@@ -109,7 +109,8 @@ def _half_roots(rows: Floats) -> Floats:
 
 def _half_unit(rows: Floats) -> Floats:
     """Between rows of squared length ½, the squared distance is 1 − cosine."""
-    return rows / np.maximum(np.sqrt(2 * np.square(rows).sum(axis=1, keepdims=True)), _TINY)
+    lengths = np.sqrt(2 * np.square(rows).sum(axis=1, keepdims=True))
+    return np.asarray(rows / np.maximum(lengths, _TINY))
 
 
 def _centred(rows: Floats) -> Floats:

@@ -23,6 +23,7 @@ from writerid_core.models.kmeans import kmeans, nearest_centres
 _CODEBOOK_FRAGMENTS = 60_000
 """The most fragments that the codebook is made from."""
 _SAME_SIZE = 1.05
+"""Writing within this ratio of the standard size is not worth resampling."""
 
 
 class FusedMeasure(Fusion, Measure):  # type: ignore[misc]
@@ -59,7 +60,7 @@ class Histograms(Method):
         encodings: Blocks[Encodings] = pages.map(_encode, codebook)
         model = {
             "codebook": codebook,
-            "codebook_pictures": np.float32(sums / np.maximum(counts, 1)[:, None, None]),
+            "codebook_pictures": (sums / np.maximum(counts, 1)[:, None, None]).astype(np.float32),
             **encodings.together(_spreads, len(codebook)),
         }
         return model, encodings
@@ -85,7 +86,7 @@ class Histograms(Method):
 
     def pool(self, encodings: Encodings) -> Floats:
         """Each feature's mean over the pages on which it is not empty."""
-        sums = np.sum(encodings, axis=0, dtype=np.float64)
+        sums = np.asarray(encodings, np.float64).sum(axis=0)
         columns = feature_columns(self.settings.codebook_size).values()
         pooled = [sums[bins] / (sums[bins].sum() or 1) for bins in columns]
         return np.concatenate(pooled, dtype=np.float32)[None]
