@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,3 +30,21 @@ def kernel(function: F) -> F:
 def vector_kernel(function: F) -> F:
     """Compile a loop whose floating-point sums may be reordered, so that they vectorise."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._tell: Callable[[], None] | None = tell
+
+    def on_start(self, _: object) -> None:
+        tell, self._tell = self._tell, None
+        if tell:
+            tell()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def on_first_compilation(tell: Callable[[], None]) -> None:
+    """Call ``tell`` when this process first has to compile a kernel that the cache lacks."""
+    event.register("numba:compile", _FirstCompilation(tell))

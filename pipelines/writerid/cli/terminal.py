@@ -84,7 +84,7 @@ def _progress_lines() -> Callable[[str, int, int], None]:
 
     def report(stage: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if (done == total > 1) or now - started.setdefault(stage, now) > _SECONDS_BETWEEN_LINES:
+        if (done == total > 2) or now - started.setdefault(stage, now) > _SECONDS_BETWEEN_LINES:
             started[stage] = now
             log.info("%s: %d of %d", stage, done, total)
 
@@ -96,7 +96,11 @@ def opened(
     store: str, workers: int | None = None, scheduler: str | None = None
 ) -> Iterator["Collection"]:
     """A collection that reports to this terminal."""
+    from writerid.stages.compiling import announce_compilation
+    from writerid_core.compiled import on_first_compilation
+
     _start_logging()
+    on_first_compilation(announce_compilation)
     with ExitStack() as stack:
         bars = sys.stderr.isatty() and os.environ.get("WRITERID_LOG") != "json"
         progress = stack.enter_context(_progress_bars()) if bars else _progress_lines()

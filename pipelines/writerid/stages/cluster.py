@@ -10,20 +10,22 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 import cv2
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, LocalCluster, as_completed, get_worker
 from distributed.comm.core import CommClosedError
 from threadpoolctl import threadpool_limits
 
 from writerid import __version__
 from writerid.errors import WriteridError
+from writerid.stages.compiling import announce_compilation
 from writerid.stages.workers import Crash
 from writerid_core.blocks import Blocks
+from writerid_core.compiled import on_first_compilation
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,6 +33,7 @@ R = TypeVar("R")
 log = logging.getLogger("writerid")
 
 _CONNECT_SECONDS = 10
+_COMPILING = "writerid-compiling"
 _LOCAL_CONFIG = {
     # Above its pause mark, a worker whose memory is not Dask's to spill would wait for ever.
     "distributed.worker.memory.pause": False,
@@ -63,6 +66,7 @@ def connect(count: int | None, scheduler: str | None) -> Iterator["Cluster"]:
             client = stack.enter_context(_start_here(count or CPU_COUNT))
         try:
             _check_workers(client)
+            client.subscribe_topic(_COMPILING, lambda _: announce_compilation())
             yield Cluster(client)
         except (CancelledError, CommClosedError) as error:
             raise WriteridError("lost the scheduler; run again to go on from here") from error
@@ -131,6 +135,7 @@ def _prepare_process() -> None:
     """One thread a task: Dask does the parallelism, and sums must not depend on the core count."""
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    on_first_compilation(partial(get_worker().log_event, _COMPILING, None))
     if platform.libc_ver()[0] == "glibc":
         # Dask's nanny has freed memory returned at once, which makes image loops 2.5× slower.
         trim_threshold, mmap_threshold = -1, -3
