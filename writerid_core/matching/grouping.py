@@ -22,10 +22,12 @@ _BRANCH_COST = 1.0
 """Shared among a branch's pages: of so many small branches, some stand clear by chance."""
 _SECOND_LOOK_LENIENCE = 1.5
 
+_WEAK_AXIS_WEIGHT, _FEW_PAGES = 0.3, 100
+"""A weak axis is mostly one page's noise. Few pages cannot spare any axis, though."""
 _LARGEST_SPREAD = 0.05
 """Whitened cosines between hands spread less than this. Among few pages, true pairs add to it."""
 _LONER_GAP = 0.6
-_USUAL_SIZE_BONUS, _USUAL_SIZE_ROUNDS = 0.3, 5
+_USUAL_SIZE_BONUS, _USUAL_SIZE_ROUNDS = 0.4, 5
 _TINY = 1e-6
 
 
@@ -78,9 +80,7 @@ def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
 
 def _small_hands(distances: Floats) -> Ints:
     """The branches with the largest sum of their pages' gaps, in whitened likeness."""
-    products, identity = _products(distances), np.eye(len(distances), dtype=np.float32)
-    energy = max(products.diagonal().mean(), _TINY)
-    likeness = _standardised(_cosines(identity - np.linalg.inv(products / energy + identity)))
+    likeness = _standardised(_cosines(_whitened(_products(distances))))
     top = likeness.max()
     tree = Tree(top - likeness)
     levels = np.log1p(np.maximum(top - tree.heights, 1))
@@ -100,6 +100,19 @@ def _products(distances: Floats) -> Floats:
     """Twice the dot products of the pages about their mean."""
     means = distances.mean(axis=0)
     return np.asarray(means + means[:, None] - distances - means.mean())
+
+
+def _whitened(products: Floats) -> Floats:
+    """The dot products after whitening, shrunk at the typical energy of an axis."""
+    from scipy.linalg import eigh  # slow to import, and no query needs it
+
+    energies, axes = eigh(products, driver="evd", overwrite_a=True)
+    energies = np.maximum(energies, _TINY)
+    # A few huge axes, as between two scripts, must not make all the others look like noise.
+    energies /= np.minimum(energies, 20 * np.quantile(energies, 0.75)).mean()
+    weak = max(_WEAK_AXIS_WEIGHT, min(_FEW_PAGES / len(axes), 1))
+    axes *= np.sqrt(energies / (1 + energies) * (1 - (1 - weak) / (1 + energies**4)))
+    return np.asarray(axes @ axes.T)
 
 
 def _cosines(products: Floats) -> Floats:

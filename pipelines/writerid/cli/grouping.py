@@ -44,8 +44,8 @@ def cluster(
 def _describe_hands(result: "Hands") -> None:
     shared = [hand for hand in result.hands if len(hand.pages) > 1]
     say(
-        f"{result.method}: {sum(map(len, result.groups)):,} pages; "
-        f"hands with several pages: {len(shared):,}; pages alone: {len(result.hands) - len(shared):,}"
+        f"{result.method}: {sum(map(len, result.groups)):,} pages in {len(result.hands):,} "
+        f"groups, of which {len(result.hands) - len(shared):,} are a page alone."
     )
     if shared:
         rows = [(hand.id, f"{len(hand.pages):,}", hand.typical) for hand in shared[:_HANDS_SHOWN]]
