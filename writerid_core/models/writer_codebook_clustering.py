@@ -13,7 +13,7 @@ THRESHOLDS: dict[Clustering, float] = {
     "sequential": 0.85,
     "multi-phase": 0.9,
     "average-link": 1.0,
-    "mst": 0.5,
+    "mst": 0.25,
 }
 """The distances at which each method parts the descriptors of 13×13 fragments."""
 _PHASES = 3
