@@ -12,6 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import distributed
 import numpy as np
 
 import writerid
@@ -41,7 +42,7 @@ class Trials:
     def copy(self, pages):
         url = self.folder / str(next(self._names))
         self.base.copy(url)
-        collection = writerid.open(url, workers=1)
+        collection = writerid.open(url)
         collection.remove(self.ids[~pages].tolist())
         return collection
 
@@ -158,7 +159,10 @@ def new_images(trials, enrolled):
 
 def main(store, data, *chosen):
     chosen = chosen or ("unseen", "suspects", "open", "new")
-    with tempfile.TemporaryDirectory() as folder:
+    client = distributed.Client(
+        processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
+    )
+    with client, tempfile.TemporaryDirectory() as folder:
         trials = Trials(store, data, folder)
         names = np.random.default_rng(0).permutation(np.unique(trials.writers))
         enrolled = np.isin(trials.writers, names[::2])

@@ -172,7 +172,8 @@ def test_suspects_borrow_a_calibration_and_keep_it(calibrated, hands, tmp_path):
     found = case.search(hands / f"new-{STRANGER}.png", hands / "new-3.png", by="writer")
     assert found.calibration.borrowed_from == calibrated.url
     assert found.calibration.cllr == basis(calibrated).cllr
-    assert [result.identification.writer for result in found.results] == [str(STRANGER), None]
+    assert (found.hits[0].writer, found.hits[0].same_writer) == (str(STRANGER), True)
+    assert found.results[1].identification.verdict == "none of the known writers"
     case.refit()
     assert case.search(hands / "new-3.png").calibration is None
     assert not case.store.snapshot().facts("calibration")

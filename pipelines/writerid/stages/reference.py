@@ -38,7 +38,7 @@ def mates(sample: Corpus) -> Flags:
     writers, volumes = sample.codes("writer"), sample.codes("volume")
     same = (writers[:, None] == writers) & ~np.eye(len(sample), dtype=bool)
     across = same & (volumes[:, None] != volumes)
-    return np.where(across.any(axis=1)[:, None], across, same)
+    return np.asarray(np.where(across.any(axis=1)[:, None], across, same))
 
 
 def one_of_each(corpus: Corpus) -> Corpus:

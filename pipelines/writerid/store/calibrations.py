@@ -60,8 +60,9 @@ def confirm_calibration(store: Store, generation: Generation, label_rows: int) -
 
     def propose(now: Snapshot) -> Change | None:
         fact = now.state.facts.get(name)
-        is_behind = fact and fact["label_rows"] != label_rows
-        return Change(facts={name: fact | {"label_rows": label_rows}}) if is_behind else None
+        if not fact or fact["label_rows"] == label_rows:
+            return None
+        return Change(facts={name: fact | {"label_rows": label_rows}})
 
     store.commit(propose)
 
