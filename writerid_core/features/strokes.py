@@ -20,6 +20,8 @@ LEVELS = ((1, 2), (2, 2), (4, 1))
 
 An enlarged grid sees an outline thinned to match, so each descriptor costs about the same.
 """
+LEVEL_WEIGHTS = np.sqrt(np.array([0.35, 0.35, 0.3], np.float32))
+"""Each level's length in a page's unit vector. The largest grid depends most on the text."""
 
 # Lengths are in pixels of writing at the standard size.
 _FINEST_CELL = 3.3

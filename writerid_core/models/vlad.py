@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.blocks import Blocks, LocalBlocks
+from writerid_core.blocks import LocalBlocks
 from writerid_core.compiled import vector_kernel
 from writerid_core.matching.cosine import unit_rows
 from writerid_core.models.kmeans import kmeans, nearest_centres
@@ -41,8 +41,7 @@ def fit_vocabulary(descriptors: Floats, dimensions: int, clusters: int, seed: in
     axes = (axes[:, -dimensions:] * stretch).astype(np.float32)
     points = centred @ axes
     _centre_and_normalise(points, np.zeros(dimensions, np.float32))
-    blocks: Blocks[Floats] = LocalBlocks([points])
-    return Vocabulary(mean, axes, kmeans(blocks, clusters, seed, _KMEANS_ROUNDS))
+    return Vocabulary(mean, axes, kmeans(LocalBlocks([points]), clusters, seed, _KMEANS_ROUNDS))
 
 
 def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:
@@ -51,10 +50,12 @@ def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:
     return _solve(residuals, bounds, _sums(residuals, bounds))
 
 
-def page_vector(levels: Sequence[Floats], vocabularies: Sequence[Vocabulary]) -> Floats:
-    """The aggregates of several sets of descriptors, each at length 1, end to end."""
+def page_vector(
+    levels: Sequence[Floats], vocabularies: Sequence[Vocabulary], lengths: Floats
+) -> Floats:
+    """The aggregates of several sets of descriptors, each at its given length, end to end."""
     parts = [aggregate(*pair).ravel() for pair in zip(levels, vocabularies, strict=True)]
-    return unit_rows(np.stack(parts)).ravel()
+    return (unit_rows(np.stack(parts)) * lengths[:, None]).ravel()
 
 
 def attribute(descriptors: Floats, vocabulary: Vocabulary, weights: Floats) -> Floats:

@@ -12,7 +12,7 @@ DIMENSIONS = 1024
 
 _PRIOR_PAGES = 2
 """The mean is shrunk as if by this many pages of zeros, or a lone page would be its own mean."""
-_SHRINKAGE = 0.3
+_SHRINKAGE = 0.2
 _SHARED_ENERGY = 1.1
 _CLEAN_AXES = 256
 """The strongest axes have their dimensions to themselves."""

@@ -10,7 +10,13 @@ from writerid.errors import UsageError
 from writerid.methods.base import Encodings, Measure, Method, Model
 from writerid_core.arrays import Floats, Ints
 from writerid_core.blocks import Blocks
-from writerid_core.features.strokes import DESCRIPTOR_SIZE, LEVELS, describe_strokes, trace_outline
+from writerid_core.features.strokes import (
+    DESCRIPTOR_SIZE,
+    LEVEL_WEIGHTS,
+    LEVELS,
+    describe_strokes,
+    trace_outline,
+)
 from writerid_core.ink.page import Ink
 from writerid_core.matching.contributions import split_cosine
 from writerid_core.matching.cosine import cosine_distances, quantise, unit_rows
@@ -99,7 +105,8 @@ def _fit_vocabularies(blocks: list[list[list[Floats]]], seed: int) -> list[Vocab
 def _page_vectors(inks: Sequence[Ink], vocabularies: list[Vocabulary]) -> Ints:
     vectors = np.empty((len(inks), len(LEVELS) * _CLUSTERS * _DIMENSIONS), np.int8)
     for vector, ink in zip(vectors, inks, strict=True):
-        vector[:] = quantise(page_vector(_describe(ink, _MOST_DESCRIPTORS)[1], vocabularies))
+        _, levels = _describe(ink, _MOST_DESCRIPTORS)
+        vector[:] = quantise(page_vector(levels, vocabularies, LEVEL_WEIGHTS))
     return vectors
 
 
