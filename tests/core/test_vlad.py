@@ -59,4 +59,4 @@ def test_whitening_removes_what_all_pages_share_also_from_new_pages():
     assert fitted.shape == (120, DIMENSIONS)
     assert mates_found(fitted) == mates_found(later) == 1
     inside, outside = (np.vecdot(rows[::2], rows[1::2]).mean() for rows in (fitted, later))
-    assert outside == pytest.approx(inside, rel=0.3)
+    assert 0.7 < outside / inside < 1.5

@@ -45,7 +45,9 @@ def fit_whitening(vectors: Ints, seed: int) -> Whitening:
     np.random.default_rng(seed).standard_normal(out=remainder, dtype=np.float32)
     remainder -= (remainder @ principal.T) @ principal
     remainder_weight = min(1, _CLEAN_AXES / len(vectors))
-    remainder *= np.sqrt(remainder_weight / len(remainder))
+    # Once the pages outnumber the dimensions, their own remainders crowd the projection too.
+    crowding = max(1, len(vectors) / DIMENSIONS)
+    remainder *= np.sqrt(remainder_weight / crowding / len(remainder))
 
     # Weak axes are to the sample's pages what the remainder is to others, and fade along with it.
     weak = min(0.3, 0.6 * remainder_weight)
@@ -68,12 +70,28 @@ def _principal_axes(vectors: Ints) -> tuple[Floats, Floats, Floats]:
             columns = slice(start, start + _COLUMNS_AT_ONCE)
             yield vectors[:, columns] * scales[:, None] - mean[columns]
 
-    energies, mixes = eigh(sum(part @ part.T for part in centred()), driver="evd")
+    gram = np.asarray(sum(part @ part.T for part in centred()))
+    weights = _page_weights(gram)[:, None]
+    energies, mixes = eigh(gram * weights * weights.T, driver="evd")
     # A few huge axes, as between two scripts, must not make all the others look like noise.
     typical = max(float(np.minimum(energies, 20 * np.quantile(energies, 0.75)).mean()), 1e-6)
     kept = np.flatnonzero(energies > 1e-3 * typical)[::-1][:DIMENSIONS]
-    mixes = (mixes[:, kept] / np.sqrt(energies[kept])).T
+    mixes = (weights * mixes[:, kept] / np.sqrt(energies[kept])).T
     return mean, energies[kept] / typical, np.hstack([mixes @ part for part in centred()])
+
+
+def _page_weights(gram: Floats) -> Floats:
+    """Less for a page that the others explain badly, whose noise would pass for a shared axis.
+
+    The diagonal of the inverse is one over what a ridge regression on the other pages leaves of
+    each. A small sample explains no page well, so its pages stay nearly equal.
+    """
+    from scipy.linalg import inv
+
+    ridge = 0.3 * max(float(gram.diagonal().mean()), 1e-6)
+    explained = inv(gram / ridge + np.eye(len(gram), dtype=np.float32)).diagonal()
+    strength = min(1.5, len(gram) / DIMENSIONS)
+    return np.asarray((explained / explained.mean()) ** strength, np.float32)
 
 
 def whiten(vectors: Ints, whitening: Whitening) -> Floats:
