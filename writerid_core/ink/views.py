@@ -1,5 +1,7 @@
 """The parts of a page's writing that are worth a look."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -32,7 +34,7 @@ def strongest_strokes(ink: Ink, points: Ints, terms: Floats, share: float) -> Ma
 
 
 def busiest_window(mask: Mask, height: int, width: int) -> Window:
-    """The window of this size with the most strokes. Along an axis with room to spare, it is centred.
+    """The window of this size with the most strokes. It is centred on a smaller mask.
 
     >>> mask = np.zeros((64, 320), np.uint8)
     >>> mask[:, 160:192:2] = mask[:, :64] = 1
@@ -52,7 +54,9 @@ def busiest_window(mask: Mask, height: int, width: int) -> Window:
     return top, left, height, width
 
 
-def cut_out(picture: Array, to_picture: Floats, window: Window, zoom: float, paper: int) -> Array:
+def cut_out(
+    picture: Array, to_picture: Floats, window: Window, zoom: float, beyond: Sequence[float] = (0,)
+) -> Array:
     """A window of a mask, ``zoom`` times as large, with the pixels of another picture.
 
     ``to_picture`` is the 2×3 matrix from the mask's (row, column, 1) to the picture's.
@@ -66,7 +70,7 @@ def cut_out(picture: Array, to_picture: Floats, window: Window, zoom: float, pap
         picture,
         matrix[::-1, [1, 0, 2]] / [finer, finer, 1],
         (size[0] * finer, size[1] * finer),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=(paper,) * 3,
+        flags=(cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR) | cv2.WARP_INVERSE_MAP,
+        borderValue=beyond,
     )
     return cv2.resize(large, size, interpolation=cv2.INTER_AREA)

@@ -105,7 +105,7 @@ class Browsing(Session):
         return _entries(snapshot, snapshot.pages.require(ids))
 
     def listed(self, name: str) -> str:
-        """``name``, if it is a page id or a region of one. Other questions also take a file's path."""
+        """``name``, if it is a page id or a region of one. Other questions take paths too."""
         locate(self.store.snapshot(), name)
         return name
 

@@ -25,7 +25,7 @@ from writerid_core.ink.views import Window, busiest_window, cut_out
 _STRIP, _STRIP_ZOOM = (380, 1400), 0.7
 """Rows and columns at the standard size of writing, so that all hands are shown alike."""
 _PAPER, _INK = 250, 40
-_MARKED = np.array([214, 40, 10])
+_MARKED, _UNMARKED = np.array([222, 36, 8]), np.array([104, 110, 120])
 _QUICK_PIXELS = 40_000_000
 
 
@@ -63,17 +63,25 @@ class Sheet:
     def _view(self, ink: Ink, window: Window, zoom: float, marks: Mask | None, read: bool) -> Array:
         scan = self.scan(zoom) if read else None
         if scan is None:
-            view = on_paper(cut_out(ink.mask * np.uint8(255), np.eye(2, 3), window, zoom, 0))
+            view = on_paper(cut_out(ink.mask * np.uint8(255), np.eye(2, 3), window, zoom))
         else:
-            paper = int(np.median(scan[::16, ::16]))
+            paper = np.median(scan[::16, ::16], axis=(0, 1)).tolist()
             view = cut_out(scan, ink.to_scan * len(scan) / self.shape[0], window, zoom, paper)
-        if marks is not None:
-            bold = cv2.dilate(marks * np.uint8(255), np.ones((3, 3), np.uint8))
-            cover = cut_out(bold, np.eye(2, 3), window, zoom, 0)
-            view = cv2.convertScaleAbs(view, alpha=0.65, beta=0.35 * 255)
-            at = cover > 0
-            view[at] = view[at] + (_MARKED - view[at]) * (cover[at, None] / 255)
-        return view
+        if marks is None:
+            return view
+        return _marked(view, cut_out(marks * np.uint8(255), np.eye(2, 3), window, zoom))
+
+
+def _marked(view: Array, cover: Array) -> Array:
+    """Grey writing, red where it is covered. The strokes keep the shapes that the scan gives."""
+    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
+    darkest, palest = np.percentile(grey[::3, ::3], [0.5, 70])
+    depths = np.interp(np.arange(256), [darkest, palest + 1], [1.0, 0.0])[:, None]
+    plain = (_PAPER + (_UNMARKED - _PAPER) * depths).astype(np.uint8)[grey]
+    at = cover > 0
+    strength = np.minimum(2 * depths, 1)[grey[at]] * cover[at, None] / 255
+    plain[at] = plain[at] + (_MARKED - plain[at]) * strength
+    return np.asarray(plain)
 
 
 def on_paper(cover: Array) -> Array:

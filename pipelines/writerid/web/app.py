@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
 
 from writerid import __version__, errors
 from writerid.api.collection import Collection
@@ -44,8 +45,9 @@ def workbench(collection: Collection, access: Access) -> FastAPI:
     app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
     for router in (screens.router, endpoints.router, endpoints.changes):
         app.include_router(router)
-    app.mount("/static", StaticFiles(packages=["writerid.web", "writerid.reports"]))
-    for kind in (errors.WriteridError, HTTPException, RequestValidationError):
+    folders = [("writerid.web", "static"), ("writerid.reports", "static")]
+    app.mount("/static", StaticFiles(packages=[*folders]))
+    for kind in (errors.WriteridError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD_BYTES)
     app.add_middleware(Guard, access=access)

@@ -125,7 +125,7 @@ function row(hit, place) {
 
   part("stop").onclick = () => offerGroup(place);
   part("stop").hidden ||= asked.by !== "page" || !membersBefore(place).length;
-  $(".choices", item).hidden = !takesMarks();
+  $(".choices", item).hidden = part("marks").hidden = !takesMarks();
   for (const choice of $$("[type=radio]", item)) {
     const score = Number(choice.value);
     Object.assign(choice, { name: `relevance-${place}`, checked: score === (marks.get(page) ?? 0) });
