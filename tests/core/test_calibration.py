@@ -74,7 +74,7 @@ def test_likeness_is_symmetric_and_free_of_the_distances_scale():
 
 
 def test_locals_only_ever_bring_the_background_nearer():
-    to_cohort = np.tile([0.0, 3.0, 5.0], (2, 1))
+    to_cohort = np.tile([0.0, 3.0, 5.0, 8.0, 8.0, 9.0, 9.0, 9.0], (2, 1))
     found = background(to_cohort, np.array([[0.1, 2.0, 9.0], [0.1, 8.0, 9.0]]))
     assert found.level.tolist() == [2.0, 4.0]
 

@@ -104,7 +104,8 @@ def test_a_name_takes_more_when_more_writers_are_searched():
     assert verdict(3, a=[2.5]) == verdict(1000, a=[5.0]) == "known writer"
     assert verdict(1000, a=[2.5]) == "none of the known writers"
     assert verdict(3, a=[2.5] + [-2.0] * 9) == "inconclusive"
-    assert verdict(3, a=[5.0], b=[4.9]) == verdict(100_000, a=[9.0]) == "inconclusive"
+    assert verdict(1_000_000, a=[2.5]) == "inconclusive"  # a true match would be missed too
+    assert verdict(3, a=[5.0], b=[4.9]) == verdict(10_000, a=[9.0]) == "inconclusive"
 
 
 def test_too_little_writing_gets_no_verdict(calibrated):

@@ -63,10 +63,9 @@ class Calibration(NamedTuple):
         known = np.flatnonzero(np.isfinite(self.cllr[:-1]))
         return int(known[np.abs(known - np.digitize(amount, _BANDS)).argmin()])
 
-    def reaching(self, amount: float) -> tuple[Floats, Floats]:
-        """The shares of different-writer and of same-writer pairs from each bin upwards."""
-        different, same = _reaching(self.tallies[self.band(amount)])
-        return different, same
+    def sensitivity(self, score: float, amount: float) -> float:
+        """The share of same-writer pairs with about this much writing that reach this score."""
+        return float(_reaching(self.tallies[self.band(amount)])[1, bin_of(score)])
 
 
 def shared_amount(first: Floats | float, second: Floats | float) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from writerid_core.arrays import Floats
 
 _NEAR_SHARE = 4
-_FEWEST_NEAR = 8
+_PRIOR_HANDS = 40
 _LEAST_SPREAD = 1e-6
 _NEW_SHIFT, _NEW_STRETCH = 1.5, 0.4
 
@@ -24,20 +24,23 @@ class Background(NamedTuple):
 
 
 def background(to_cohort: Floats, to_locals: Floats | None = None) -> Background:
-    """From each page's distances to a cohort that has one page of each hand.
+    """From each page's distances to a cohort that has one page of each of four hands or more.
 
     The nearest is left out, since it may be the page's own hand. Locals are too few to be a cohort,
     but are more like the pages than it is: the level is no farther than the second nearest of them.
 
-    >>> background(np.array([[0.0, 3.0, 5.0]]))
-    Background(level=array([4.]), spread=array([1.]))
+    >>> background(np.array([[0.0, 3.0, 5.0, 8.0, 8.0, 9.0, 9.0, 9.0]])).level
+    array([4.])
     """
-    count = max(to_cohort.shape[1] // _NEAR_SHARE, _FEWEST_NEAR)
-    near = np.sort(to_cohort, axis=1)[:, 1 : 1 + count]
+    strangers, count = np.sort(to_cohort, axis=1)[:, 1:], to_cohort.shape[1] // _NEAR_SHARE
+    near = strangers[:, :count]
     level = near.mean(axis=1)
+    # A few values give a poor variance. A normal curve's outer quarter has a quarter of its own.
+    trust = count / (count + _PRIOR_HANDS)
+    variance = trust * near.var(axis=1) + (1 - trust) * strangers.var(axis=1) / 4
     if to_locals is not None and to_locals.shape[1] > 1:
         level = np.minimum(level, np.sort(to_locals, axis=1)[:, 1])
-    return Background(level, np.maximum(near.std(axis=1), _LEAST_SPREAD))
+    return Background(level, np.maximum(np.sqrt(variance), _LEAST_SPREAD))
 
 
 def likeness(distances: Floats, rows: Background, columns: Background) -> Floats:

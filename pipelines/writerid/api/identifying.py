@@ -7,14 +7,14 @@ import numpy as np
 
 from writerid.api.judging import times
 from writerid_core.arrays import Floats
-from writerid_core.models.calibration import Calibration, bin_of
+from writerid_core.models.calibration import Calibration
 
-_FALSE_ALARMS = 0.015
-"""How often a stranger may pass for one of the writers searched, going by the calibration."""
-_LEAST_RATIO = 1.7
-"""A name needs a ratio of 50, and as much as there are writers."""
+_ODDS_ON_A_STRANGER = 2
+"""Before the writing is seen. The known writers share the rest evenly."""
+_LEAST_SCORE = 2.0
+"""However few are searched, a name needs this much."""
 _LEAD = 0.5
-"""And three times the next writer's."""
+"""And this much more than the next writer has."""
 
 
 @dataclass(frozen=True)
@@ -43,26 +43,25 @@ def identify(
     scores = {name: float(np.log10(np.mean(10.0**each))) for name, each in pages.items()}
     best, *rivals = sorted(scores, key=lambda name: -scores[name])
     ratio = round(float(calibration.log10_lr(np.array(scores[best]))), 3)
-    strangers, mates = calibration.reaching(amount)
-    bar = int(np.count_nonzero(searched * strangers > _FALSE_ALARMS))
+    bar = float(np.log10(_ODDS_ON_A_STRANGER * searched))
     among = f"{searched:,} writer{'s' * (searched > 1)} searched"
 
     def inconclusive(why: str) -> Identification:
         sentence = f"Inconclusive: {best} is the likeliest of the {among}, but {why}."
         return Identification("inconclusive", sentence, searched, None, ratio)
 
-    if bin_of(scores[best]) < bar or ratio <= 0:
+    if scores[best] < bar:
         # Silence means something only if the true writer would mostly have been heard.
-        if mates[min(bar, len(mates) - 1)] < 0.5 and 10**ratio * searched > 0.1:
-            return inconclusive("with this much writing a true match would often be missed")
+        if calibration.sensitivity(bar, amount) < 0.5:
+            return inconclusive("a true match would often be missed with no more writing than this")
         sentence = (
             f"By none of the known writers: the likeliest, {best}, is no nearer than a stranger "
             f"may come by chance, with {among}."
         )
         return Identification("none of the known writers", sentence, searched, None, ratio)
-    if ratio < max(_LEAST_RATIO, np.log10(searched)):
-        if scores[best] > ratio:
-            return inconclusive("the calibration has too few writers to support a name")
+    if ratio < bar:
+        return inconclusive("the calibration has too few writers to support a name among so many")
+    if scores[best] < _LEAST_SCORE:
         return inconclusive("the likeness is not strong enough for a name")
     if rivals and scores[best] - scores[rivals[0]] < _LEAD:
         return inconclusive(f"{rivals[0]} fits almost as well")

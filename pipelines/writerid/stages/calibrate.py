@@ -23,7 +23,7 @@ from writerid.store.ink import InkBatch
 from writerid.store.pages import STATUSES
 from writerid.store.snapshot import Snapshot
 from writerid.store.store import Store
-from writerid_core.arrays import Array, Floats
+from writerid_core.arrays import Array, Floats, Ints
 from writerid_core.ink.amount import amount_of_writing
 from writerid_core.ink.page import Ink
 from writerid_core.ink.portion import portion
@@ -113,8 +113,7 @@ def _fit(workers: Workers, sample: Corpus, made: Provenance) -> Kept | None:
     encodings = np.concatenate([whole, pieces])
     pages = np.concatenate([np.arange(len(sample)), cut])
     amounts = np.concatenate([reference.amounts(sample), piece_amounts], dtype=np.float32)
-    against = background(between(sample.measure, encodings, cohort))
-    alike = likeness(between(sample.measure, encodings, encodings), against, against)
+    alike = _likeness(sample.measure, encodings, writers[pages], cohort)
     counted = (mates | (writers[:, None] != writers))[np.ix_(pages, pages)]
     a, b = np.nonzero(np.triu(counted))
     is_new = ~fitted[pages]
@@ -126,6 +125,16 @@ def _fit(workers: Workers, sample: Corpus, made: Provenance) -> Kept | None:
         whole=b < len(sample),
     )
     return Kept(fit_calibration(pairs), cohort, fitted[firsts], cohort[:0], made)
+
+
+def _likeness(measure: Measure, encodings: Array, writers: Ints, cohort: Array) -> Floats:
+    """Of all pairs. Against other writers a row is taken as a query by a hand not in the cohort."""
+    distances = between(measure, encodings, encodings)
+    to_cohort = between(measure, encodings, cohort)
+    others = writers[:, None] != np.arange(len(cohort))
+    known, unknown = background(to_cohort), background(to_cohort[others].reshape(len(writers), -1))
+    alike = likeness(distances, unknown, known)
+    return np.where(writers[:, None] == writers, likeness(distances, known, known), alike)
 
 
 def _pieces(workers: Workers, sample: Corpus) -> tuple[Array, Floats]:
