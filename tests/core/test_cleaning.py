@@ -168,7 +168,7 @@ def test_a_signature_is_levelled_and_300_wide(angle, factor):
     matrix = cv2.getRotationMatrix2D(np.divide(word.shape[::-1], 2), angle, 1) * factor
     mask = np.uint8(cv2.warpAffine(word, matrix, [int(n * factor) for n in word.shape[::-1]]) > 127)
     ink = extract_ink(255 - 255 * mask, kind="signature")
-    assert (ink.mask.shape[1], ink.scale) == (300, 1)
+    assert ink.mask.shape[1] / ink.scale == 300
     assert abs(np.polyfit(*np.nonzero(ink.mask)[::-1], 1)[0]) < 0.01
     assert share(mask, ink.on_scan(mask.shape)) > 0.8
 

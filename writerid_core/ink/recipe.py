@@ -55,8 +55,10 @@ def extract_ink(
     mask, top, left = paint(runs)
     to_scan = to_scan @ [[1, 0, top], [0, 1, left], [0, 0, 1]]
     if kind == "signature":
-        mask, back = normalise_signature(mask)
-        return Ink(mask, 1.0, (to_scan @ back)[:2])
+        # At the standard width a fine pen breaks up, so the ink is kept at twice that.
+        scale = 2 if clean else 1
+        mask, back = normalise_signature(mask, scale)
+        return Ink(mask, scale, (to_scan @ back)[:2])
     return Ink(mask, estimate_scale(mask), to_scan[:2])
 
 

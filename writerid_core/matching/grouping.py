@@ -16,6 +16,7 @@ from writerid_core.matching.tree import Tree
 _FEWEST_IN_LARGE_HAND = 5
 _GROWTH = 1.3
 """A gap is measured to where the branch has grown by this factor, so stragglers do not hide it."""
+_LEAST_GAP = 0.11
 _FREE_DEPTH_PER_LOG_SIZE, _MOST_FREE_DEPTH = 0.045, 0.2
 """The depth that chance alone gives the pages of one hand."""
 _BRANCH_COST = 1.0
@@ -26,6 +27,8 @@ _WEAK_AXIS_WEIGHT, _FEW_PAGES = 0.3, 100
 """A weak axis is mostly one page's noise. Few pages cannot spare any axis, though."""
 _LARGEST_SPREAD = 0.05
 """Whitened cosines between hands spread less than this. Among few pages, true pairs add to it."""
+_LEAST_SPREAD = 0.15
+"""Over the root of the number of pages: few hands may happen to be evenly spaced."""
 _LONER_GAP = 0.6
 _USUAL_SIZE_BONUS, _USUAL_SIZE_ROUNDS = 0.4, 5
 _TINY = 1e-6
@@ -66,7 +69,8 @@ def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
     levels = np.log(np.maximum(tree.heights, _TINY))
     nearest = np.log(np.maximum(np.partition(distances, 1, axis=1)[:, 1], _TINY))
     free = np.minimum(_FREE_DEPTH_PER_LOG_SIZE * np.log(tree.sizes), _MOST_FREE_DEPTH)
-    room = levels[tree.outgrown(_GROWTH)] - levels + free - _BRANCH_COST / tree.sizes
+    gaps = levels[tree.outgrown(_GROWTH)] - levels
+    room = np.where(gaps < _LEAST_GAP, -np.inf, gaps + free - _BRANCH_COST / tree.sizes)
     room[-1] = lenience * free[-1]
     hands = tree.cut((levels - tree.means(nearest) < room) & (tree.sizes >= _FEWEST_IN_LARGE_HAND))
 
@@ -87,12 +91,12 @@ def _small_hands(distances: Floats) -> Ints:
     gaps = levels - levels[tree.parents]
     gaps[: tree.pages] = _LONER_GAP
     # A doubtful branch is settled by how usual hands of about its size prove to be here.
-    octaves = np.ceil(np.log2(tree.sizes)).astype(np.int64)
+    classes = np.rint(2 * np.log2(tree.sizes)).astype(np.int64)
     bonus = np.zeros(len(gaps))
     for _ in range(_USUAL_SIZE_ROUNDS):
         hands = tree.cut(tree.unbeaten(tree.sizes * (gaps + bonus)))
-        shares = np.bincount(octaves[hands], minlength=octaves[-1] + 1) / tree.pages
-        bonus = _USUAL_SIZE_BONUS * shares[octaves]
+        shares = np.bincount(classes[hands], minlength=classes[-1] + 1) / tree.pages
+        bonus = _USUAL_SIZE_BONUS * shares[classes]
     return hands
 
 
@@ -130,4 +134,5 @@ def _standardised(cosines: Floats) -> Floats:
     above = cosines - np.median(cosines[pairs])
     widths = np.square(np.minimum(np.abs(above), 5 * spread(above))).mean(axis=1) ** 0.25 + _TINY
     above *= np.square(widths).mean() / (widths * widths[:, None])
-    return np.asarray(above / min(spread(above), _LARGEST_SPREAD))
+    least = _LEAST_SPREAD / np.sqrt(len(above))
+    return np.asarray(above / min(max(spread(above), least), _LARGEST_SPREAD))

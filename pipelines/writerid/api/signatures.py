@@ -1,7 +1,7 @@
 """Signatures (Siddiqi 2009, section 5.3): a signer is the mean of their enrolled signatures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from writerid.api.queries import Query, Upload, resolve_one
 from writerid.api.session import Location
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.base import joined, taken
+from writerid.methods.unwhitened import unwhitened
 from writerid.sources.folders import natural_places
 from writerid.stages.corpus import Corpus, Where
 from writerid.stages.pooling import pool_samples
@@ -217,7 +218,9 @@ class Signatures(Indexing):
     ) -> Corpus:
         snapshot = self.store.snapshot()
         _require_signatures(snapshot)
-        return Corpus.select(snapshot, method, features, metric, where)
+        corpus = Corpus.select(snapshot, method, features, metric, where)
+        # Whitening shrinks what many samples share, and a signer has many.
+        return replace(corpus, measure=unwhitened(corpus.measure, corpus.model, share=0.5))
 
 
 def _require_signatures(snapshot: Snapshot) -> None:

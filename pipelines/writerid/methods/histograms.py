@@ -94,7 +94,8 @@ class Histograms(Method):
 
 def windowed_ink(ink: Ink, settings: Settings) -> tuple[Mask, Ints, Array]:
     """The writing at the size that the settings ask for, its windows, and their fragments."""
-    resize = settings.rescale and not 1 / _SAME_SIZE < ink.scale < _SAME_SIZE
+    wanted = settings.rescale or settings.kind == "signature"
+    resize = wanted and not 1 / _SAME_SIZE < ink.scale < _SAME_SIZE
     mask = rescale(ink.mask, 1 / ink.scale) if resize else np.ascontiguousarray(ink.mask)
     corners = place_windows(mask, settings.window_size, settings.windows)
     return mask, corners, align_fragments(cut_windows(mask, corners, settings.window_size))

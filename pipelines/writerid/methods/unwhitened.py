@@ -1,21 +1,26 @@
-"""The embedding with its whitening undone, in which the pages of a large hand are alike again."""
+"""The embedding with its whitening undone, in which the many pages of one hand are alike again."""
 
 import numpy as np
 
 from writerid.methods.base import Encodings, Measure, Model
-from writerid_core.arrays import Floats
-from writerid_core.matching.cosine import unit_rows
+from writerid.methods.embedding import Cosine
+from writerid_core.arrays import Floats, Ints
+from writerid_core.matching.cosine import quantise
 
 
-class Unwhitened(Measure):
-    def __init__(self, model: Model) -> None:
-        axes = model["whitening_axes"]
-        lengths = np.sqrt(np.einsum("ij,ij->i", axes, axes, dtype=np.float32))
-        # A strong axis is a unit vector, shortened. The others were left about as they were.
-        self._weights = np.clip(lengths * model["whitening_gains"], 1e-3, 1)
+class _Stretched(Cosine):
+    def __init__(self, factors: Floats) -> None:
+        self._factors = factors
 
-    def prepare(self, encodings: Encodings) -> Floats:
-        return unit_rows(np.asarray(encodings) / self._weights)
+    def prepare(self, encodings: Encodings) -> Ints:
+        return quantise(np.asarray(encodings) * self._factors)
 
-    def distances(self, queries: Floats, references: Floats) -> Floats:
-        return 1 - queries @ references.T
+
+def unwhitened(measure: Measure, model: Model, share: float = 1.0) -> Measure:
+    """The measure with this share of the whitening undone. Other methods have none to undo."""
+    if not isinstance(measure, Cosine):
+        return measure
+    axes = model["whitening_axes"]
+    lengths = np.sqrt(np.einsum("ij,ij->i", axes, axes, dtype=np.float32))
+    # A strong axis is a unit vector, shortened. The others were left about as they were.
+    return _Stretched(np.clip(lengths * model["whitening_gains"], 1e-3, 1) ** -share)

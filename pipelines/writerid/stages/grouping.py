@@ -6,8 +6,7 @@ import numpy as np
 
 from writerid.errors import WriteridError
 from writerid.methods.base import Measure
-from writerid.methods.embedding import Embedding
-from writerid.methods.unwhitened import Unwhitened
+from writerid.methods.unwhitened import unwhitened
 from writerid.stages.compare import Vectors, block_rows, neighbours
 from writerid.stages.corpus import Corpus
 from writerid.stages.workers import Workers
@@ -36,7 +35,7 @@ def group_by_hand(workers: Workers, corpus: Corpus) -> tuple[Ints, Flags]:
             "compares every pair; choose fewer with --where"
         )
     originals, scan_of = np.unique(corpus.copy_groups(), return_inverse=True)
-    plain = Unwhitened(corpus.model) if isinstance(corpus.method, Embedding) else corpus.measure
+    plain = unwhitened(corpus.measure, corpus.model)
     groups, typical = group_vectors(workers, corpus[originals].vectors, corpus.measure, plain)
     return groups[scan_of], np.isin(np.arange(len(corpus)), originals[typical])
 
@@ -58,7 +57,7 @@ def group_vectors(
     if count > most:
         rows = np.argsort(groups, kind="stable")[np.linspace(0, count - 1, most, dtype=int)]
         ((_, hands),) = workers.each(
-            "join", _large_hands, [_Part(rows, vectors[rows])], plain, light=False
+            "join", _large_hands, [_Part(rows, vectors[rows])], plain, light=True
         )
         groups = linked(groups, rows, hands)
     pieces = pieces[np.argsort(-sizes, kind="stable")]
