@@ -15,6 +15,9 @@ class Blocks(Protocol[T_co]):
     def map(self, function: Callable[..., R], *args: Any) -> "Blocks[R]":
         """Apply ``function(block, *args)``; the results stay where they are made."""
 
+    def spread(self, count: int) -> "Blocks[T_co]":
+        """At most ``count`` of the blocks, evenly spaced."""
+
     def gather(self, function: Callable[..., R], *args: Any) -> list[R]:
         """Apply ``function(block, *args)`` and fetch the (small) results, in block order."""
 
@@ -30,6 +33,9 @@ class LocalBlocks(Generic[T]):
 
     def map(self, function: Callable[..., R], *args: Any) -> "LocalBlocks[R]":
         return LocalBlocks(self.gather(function, *args))
+
+    def spread(self, count: int) -> "LocalBlocks[T]":
+        return LocalBlocks(self._blocks[:: -(-len(self._blocks) // count)])
 
     def gather(self, function: Callable[..., R], *args: Any) -> list[R]:
         return [function(block, *args) for block in self._blocks]

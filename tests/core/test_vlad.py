@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from writerid_core.matching.cosine import quantise, unit_rows
+from writerid_core.blocks import LocalBlocks
 from writerid_core.models.vlad import RIDGE, aggregate, attribute, fit_vocabulary
 from writerid_core.models.whitening import DIMENSIONS, fit_whitening, whiten
 
@@ -14,7 +15,9 @@ from writerid_core.models.whitening import DIMENSIONS, fit_whitening, whiten
 @pytest.fixture(scope="module")
 def described():
     descriptors = np.random.default_rng(0).random((900, 20), np.float32)
-    return descriptors[:300], fit_vocabulary(descriptors, 12, 5, seed=0)
+    return descriptors[:300], fit_vocabulary(
+        LocalBlocks(np.array_split(descriptors, 3)), 12, 5, seed=0
+    )
 
 
 def test_each_cluster_is_a_ridge_regression_of_one_on_its_residuals(described):

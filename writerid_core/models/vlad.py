@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.blocks import LocalBlocks
+from writerid_core.blocks import Blocks, total
 from writerid_core.compiled import vector_kernel
 from writerid_core.matching.cosine import unit_rows
 from writerid_core.models.kmeans import kmeans, nearest_centres
@@ -31,17 +31,29 @@ class Vocabulary(NamedTuple):
     centres: Floats
 
 
-def fit_vocabulary(descriptors: Floats, dimensions: int, clusters: int, seed: int) -> Vocabulary:
+def fit_vocabulary(
+    descriptors: Blocks[Floats], dimensions: int, clusters: int, seed: int
+) -> Vocabulary:
     """Nearly whitened principal axes, and k-means centres on the unit sphere that they span."""
-    mean = descriptors.mean(axis=0, dtype=np.float64).astype(np.float32)
-    centred = descriptors - mean
-    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
+    count, sums, products = total(descriptors, _moments)
+    variances, axes = np.linalg.eigh(products / count - np.outer(sums, sums) / count**2)
     # The floor keeps axes that a tiny sample never varied along from being stretched without end.
     stretch = (np.maximum(variances[-dimensions:], 0) + 1e-5) ** -_WHITENING_POWER
+    mean = (sums / count).astype(np.float32)
     axes = (axes[:, -dimensions:] * stretch).astype(np.float32)
-    points = centred @ axes
-    _centre_and_normalise(points, np.zeros(dimensions, np.float32))
-    return Vocabulary(mean, axes, kmeans(LocalBlocks([points]), clusters, seed, _KMEANS_ROUNDS))
+    points = descriptors.map(_project, mean, axes)
+    return Vocabulary(mean, axes, kmeans(points, clusters, seed, _KMEANS_ROUNDS))
+
+
+def _moments(descriptors: Floats) -> tuple[int, Floats, Floats]:
+    wide = descriptors.astype(np.float64)
+    return len(wide), wide.sum(axis=0), wide.T @ wide
+
+
+def _project(descriptors: Floats, mean: Floats, axes: Floats) -> Floats:
+    points = descriptors @ axes
+    _centre_and_normalise(points, mean @ axes)
+    return points
 
 
 def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:
@@ -70,8 +82,7 @@ def attribute(descriptors: Floats, vocabulary: Vocabulary, weights: Floats) -> F
 def _residuals(descriptors: Floats, vocabulary: Vocabulary) -> tuple[Floats, Ints, Ints]:
     """Unit residuals sorted by cluster, where each cluster starts, and the order they are in."""
     mean, axes, centres = vocabulary
-    points = descriptors @ axes
-    _centre_and_normalise(points, mean @ axes)
+    points = _project(descriptors, mean, axes)
     labels = nearest_centres(points, centres)[0]
     order = np.argsort(labels.astype(np.int16), kind="stable")  # a radix sort at this width
     bounds = np.searchsorted(labels[order], np.arange(len(centres) + 1))
@@ -132,13 +143,13 @@ def _solve(rows: Floats, bounds: Ints, targets: Floats) -> Floats:
 
 @vector_kernel
 def _dot(a: Floats, b: Floats) -> np.float32:
-    total = np.float32(0)
+    dot = np.float32(0)
     for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
+        dot += a[j] * b[j]
+    return dot
 
 
 @vector_kernel
-def _add(total: Floats, factor: np.float32, row: Floats) -> None:
-    for j in range(len(total)):
-        total[j] += factor * row[j]
+def _add(sums: Floats, factor: np.float32, row: Floats) -> None:
+    for j in range(len(sums)):
+        sums[j] += factor * row[j]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from operator import getitem
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from writerid_core.models.whitening import Whitening, fit_whitening, whiten
 _DIMENSIONS = 48
 _CLUSTERS = 256
 _MOST_DESCRIPTORS = 14_000
-_VOCABULARY_PAGES = 128
+_VOCABULARY_BLOCKS = 8
 _VOCABULARY_DESCRIPTORS = 64_000
 
 
@@ -46,8 +46,7 @@ class Embedding(Method):
 
     def fit(self, sample: Blocks[Sequence[Ink]]) -> tuple[Model, Blocks[Encodings]]:
         seed = self.settings.seed
-        drawn = sample.map(_draw_descriptors, sum(sample.gather(len)))
-        vocabularies = drawn.together(_fit_vocabularies, seed)
+        vocabularies = _fit_vocabularies(sample.spread(_VOCABULARY_BLOCKS), seed)
         vectors = sample.map(_page_vectors, vocabularies)
         whitening = vectors.together(_fit_whitening, seed)
         model = {f"whitening_{name}": array for name, array in whitening._asdict().items()}
@@ -85,21 +84,20 @@ def _describe(ink: Ink, most: int) -> tuple[Ints, list[Floats]]:
     return describe_strokes(trace_outline(ink.mask, ink.scale), most)
 
 
-def _draw_descriptors(inks: Sequence[Ink], pages: int) -> list[list[Floats]]:
-    """This block's share of the descriptors to fit vocabularies on, from a few of its pages."""
-    picked = range(0, len(inks), -(-pages // _VOCABULARY_PAGES))
-    share = _VOCABULARY_DESCRIPTORS * len(inks) // pages
-    return [_describe(inks[index], max(share // len(picked), 1))[1] for index in picked]
+def _fit_vocabularies(sample: Blocks[Sequence[Ink]], seed: int) -> list[Vocabulary]:
+    drawn = sample.map(_draw_descriptors, _VOCABULARY_DESCRIPTORS // sum(sample.gather(len)))
+    return [
+        fit_vocabulary(drawn.map(getitem, level), _DIMENSIONS, _CLUSTERS, seed)
+        for level in range(len(LEVELS))
+    ]
 
 
-def _fit_vocabularies(blocks: list[list[list[Floats]]], seed: int) -> list[Vocabulary]:
+def _draw_descriptors(inks: Sequence[Ink], per_page: int) -> list[Floats]:
+    """For each level, some descriptors of every page."""
     # One row of zeros lets a sample with no usable ink fit like any other.
     blank = [np.zeros((1, DESCRIPTOR_SIZE), np.float32)] * len(LEVELS)
-    pages = [blank, *chain.from_iterable(blocks)]
-    return [
-        fit_vocabulary(np.concatenate(level), _DIMENSIONS, _CLUSTERS, seed)
-        for level in zip(*pages, strict=True)
-    ]
+    pages = [blank, *(_describe(ink, per_page)[1] for ink in inks)]
+    return [np.concatenate(level) for level in zip(*pages, strict=True)]
 
 
 def _page_vectors(inks: Sequence[Ink], vocabularies: list[Vocabulary]) -> Ints:

@@ -219,6 +219,9 @@ class _DaskBlocks(Generic[T]):
     def map(self, function: Callable[..., R], *args: Any) -> Blocks[R]:
         return _DaskBlocks(self.cluster, self._submit(function, args))
 
+    def spread(self, count: int) -> Blocks[T]:
+        return _DaskBlocks(self.cluster, self.blocks[:: -(-len(self.blocks) // count)])
+
     def gather(self, function: Callable[..., R], *args: Any) -> list[R]:
         return list(self.cluster.client.gather(self._submit(function, args)))
 
