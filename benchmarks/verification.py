@@ -3,7 +3,7 @@
     writerid index DATA/{iam,icdar2013-experimental,icdar2013-benchmark,arabic,medieval}/labels.csv
     python benchmarks/verification.py STORE DATA [unseen] [suspects] [open] [new]
 
-The store is copied, never changed. Each trial fits again from its ink.
+The store is copied, never changed. Each trial fits again from its ink. It must hold `iam`.
 """
 
 import itertools
@@ -28,14 +28,10 @@ class Trials:
         self.ids = np.array(pages.column("id").tolist())
         order = self.ids.argsort()
         self.ids = self.ids[order]
-        self.writers, self.language, part = (
-            np.array(pages.label(column).tolist())[order]
-            for column in ("writer", "language", "part")
-        )
+        self.writers = np.array(pages.label("writer").tolist())[order]
         self.usable = pages.status[order] == 0
-        self.source = np.array([id.partition("/")[0] for id in self.ids])
-        self.part_1 = part == "1"
-        self.contest = self.source == "icdar2013-benchmark"
+        self.part_1 = pages.matching({"part": "1"})[order]
+        self.contest = np.strings.startswith(self.ids, "icdar2013-benchmark/")
         self.is_first = np.isin(np.arange(len(order)), np.unique(self.writers, True)[1])
         self._names = itertools.count()
 

@@ -1,5 +1,6 @@
 """The calibrate stage: what scores mean, learnt from the labelled pages of a generation."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,19 +40,16 @@ _PATIENCE, _PATIENCE_SHARE = 10, 0.1
 def calibrate(store: Store, workers: Workers, patient: bool = False) -> None:
     """Bring each published generation's calibration up to date with the pages and their labels.
 
-    If ``patient``, one that exists waits until a tenth as many labels have changed as it has
-    writers, so that labelling page by page stays quick.
+    If ``patient``, a few changes wait for more, so that labelling page by page stays quick.
     """
     snapshot = store.snapshot()
     rows = len(snapshot.layer("labels/writer"))
     for generation in snapshot.generations.values():
         kept = read_calibration(snapshot, generation)
-        if generation.settings.kind != "page" or (not kept and rows < 2 * FEWEST_WRITERS):
+        if generation.settings.kind != "page" or not (kept or _may_have_enough_writers(snapshot)):
             continue
-        if patient and kept and not kept.provenance.borrowed_from:
-            enough = max(_PATIENCE, _PATIENCE_SHARE * kept.calibration.sizes[0])
-            if abs(rows - kept.provenance.label_rows) < enough:
-                continue
+        if patient and kept and _can_wait(kept, rows):
+            continue
         if (snapshot.pages.status == STATUSES.index("indexed")).any():
             _update(store, workers, Corpus.select(snapshot, generation.method), kept, rows)
 
@@ -71,6 +69,20 @@ def between(measure: Measure, rows: Array, columns: Array) -> Floats:
     if not len(columns):
         return np.empty((len(rows), 0), np.float32)
     return measure.distances(measure.prepare(rows), measure.prepare(columns))
+
+
+def _may_have_enough_writers(snapshot: Snapshot) -> bool:
+    """From the labels alone, which may be far fewer than the pages."""
+    layer = snapshot.layer("labels/writer")
+    pages = Counter(filter(None, layer.column("value")[layer.current].tolist()))
+    return sum(count > 1 for count in pages.values()) >= FEWEST_WRITERS
+
+
+def _can_wait(kept: Kept, label_rows: int) -> bool:
+    if kept.provenance.borrowed_from and len(kept.locals) < FEWEST_WRITERS:
+        return False  # among a few suspects, each label counts
+    changes = abs(label_rows - kept.provenance.label_rows)
+    return changes < max(_PATIENCE, _PATIENCE_SHARE * int(kept.calibration.sizes[0]))
 
 
 def _update(store: Store, workers: Workers, corpus: Corpus, old: Kept | None, rows: int) -> None:
