@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
-from writerid_core.matching.cosine import quantise, unit_rows
 from writerid_core.blocks import LocalBlocks
+from writerid_core.matching.cosine import quantise, unit_rows
 from writerid_core.models.vlad import RIDGE, aggregate, attribute, fit_vocabulary
 from writerid_core.models.whitening import DIMENSIONS, fit_whitening, whiten
 
