@@ -1,110 +1,85 @@
-"""Accuracy and cost of the four word features, beside nearest neighbour on pixels.
+"""Accuracy and cost of the four word methods, beside nearest neighbour on pixels.
 
-    python benchmarks/words.py DATA/words-arabic DATA/words-and [--features gsc wmr]
+    python benchmarks/words.py DATA/words-arabic DATA/words-and [--methods gsc wmr]
 
-Each folder has a labels.csv with path, writer, word and sample. A document is one sample of all of
-a writer's words. For identification, the last sample is the query and the others are references.
+Each folder has a labels.csv with path, writer, word and sample. For identification, sample 3 is
+the query. One worker runs in this process, so that the CPU seconds are those of the whole job.
 """
 
 import argparse
-import csv
+import tempfile
 import time
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+from distributed import Client
 from scipy.spatial.distance import cdist
 
-from writerid_core.evaluation.words import balanced_pairs, by_document, identify, verify
-from writerid_core.features.words.gsc import gsc_bits
-from writerid_core.features.words.shapes import shape_context, shape_curvature, wmr
-from writerid_core.ink.recipe import extract_ink
-from writerid_core.matching import words as matching
+import writerid
+from writerid.api.documents import Shelf
+from writerid.api.queries import stored_ink
+from writerid.api.word_scores import score_words
+from writerid.methods.base import Measure
+from writerid.methods.words import WORD_METHODS
+from writerid.stages.compare import Held
+from writerid.stages.corpus import Corpus
+from writerid.stages.workers import Workers
+
+QUERY = {"sample": "3"}
 
 
-def thumbnail(image, side):
-    return cv2.resize(np.float32(image), (side, side), interpolation=cv2.INTER_AREA).ravel()
+class Euclidean(Measure):
+    def distances(self, queries, references):
+        return cdist(queries, references).astype(np.float32)
 
 
-def by_character(feature, compare):
-    return (
-        lambda row: feature(row["mask"], row["word"]),
-        partial(matching.word_distances, compare=compare),
-    )
+def report(title, scores):
+    def percentages(study, column):
+        return " ".join(f"{100 * row[column]:.1f}" for row in study.rows)
+
+    print(f"{title}\n  words: {' '.join(row['word'] for row in scores.power.rows)}")
+    for column in ("top1", "verification"):
+        mean = 100 * np.mean([row[column] for row in scores.power.rows])
+        print(f"  {column}: one word {mean:.1f} ({percentages(scores.power, column)})")
+        print(f"    accumulated {percentages(scores.accumulated, column)}")
+    print(f"    by document distance {100 * scores.verification_by_distance:.1f}", flush=True)
 
 
-FEATURES = {
-    "pixels": (lambda row: thumbnail(row["grey"], 64), cdist),
-    "cropped-pixels": (lambda row: thumbnail(row["mask"], 16), cdist),
-    "gsc": (lambda row: np.packbits(gsc_bits(row["mask"])), matching.bit_correlation),
-    "wmr": by_character(wmr, matching.compare_wmr),
-    "curvature": by_character(shape_curvature, matching.compare_curvature),
-    "shape-context": by_character(shape_context, matching.compare_context),
-}
+def score_pixels(shelf, images, side):
+    small = [cv2.resize(np.float32(i), (side, side), interpolation=cv2.INTER_AREA) for i in images]
+    documents = replace(shelf.documents, vectors=Held(np.reshape(small, (len(small), -1))))
+    shelf = replace(shelf, corpus=replace(shelf.corpus, measure=Euclidean()), documents=documents)
+    return score_words(Workers.here(), shelf, QUERY, ())
 
 
-def read_words(folder):
-    with open(folder / "labels.csv", newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    for row in rows:
-        row["grey"] = cv2.imread(str(folder / row["path"]), cv2.IMREAD_GRAYSCALE)
-        row["mask"] = extract_ink(row["grey"], kind="word").mask
-    return rows
+def measure(folder, methods, collection):
+    for method in methods:
+        start = time.process_time()
+        collection.index_words(folder / "labels.csv", methods=[method])
+        indexed = time.process_time()
+        scores = collection.evaluate_words(query=QUERY)
+        seconds = f"indexing {indexed - start:.1f}, scoring {time.process_time() - indexed:.1f}"
+        report(f"{folder.name}, {method} (CPU s: {seconds})", scores)
 
-
-def percentages(values):
-    return " ".join(f"{100 * value:.1f}" for value in values)
-
-
-def report(title, accuracies, words):
-    ranked = ", ".join(f"{words[w]} {100 * accuracies.each_word[w]:.1f}" for w in accuracies.order)
-    print(f"  {title}: one word {100 * accuracies.each_word.mean():.1f} ({ranked})")
-    print(f"    accumulated {percentages(accuracies.accumulated)}", flush=True)
-
-
-def measure(rows, encode, compare):
-    names, documents = np.unique(
-        [(r["writer"], r["sample"]) for r in rows], axis=0, return_inverse=True
-    )
-    writers = np.unique(names[:, 0], return_inverse=True)[1]
-    words, word_of = np.unique([row["word"] for row in rows], return_inverse=True)
-    asks = names[:, 1] == max(names[:, 1])
-    places = np.where(asks, np.cumsum(asks), np.cumsum(~asks)) - 1
-
-    compare(*[[encode(rows[0])]] * 2)  # compiles
-    start = time.process_time()
-    encodings = [encode(row) for row in rows]
-    encoded = time.process_time()
-    tables = []
-    for word in range(len(words)):
-        sides = [np.flatnonzero((word_of == word) & side[documents]) for side in (asks, ~asks)]
-        distances = compare(*([encodings[i] for i in side] for side in sides))
-        codes = (places[documents[side]] for side in sides)
-        tables.append(by_document(distances, *codes, (asks.sum(), (~asks).sum())))
-    print(f"  CPU s: encoding {encoded - start:.1f}, comparing {time.process_time() - encoded:.1f}")
-    report("identification", identify(np.array(tables), writers[asks], writers[~asks]), words)
-
-    pairs = balanced_pairs(writers)
-    image = dict(zip(zip(word_of, documents, strict=True), encodings, strict=True))
-    vectors = np.full((len(words), len(pairs.same)), np.nan)
-    for word, pair in np.ndindex(vectors.shape):
-        a, b = (image.get((word, side[pair])) for side in (pairs.first, pairs.second))
-        if a is not None and b is not None:
-            vectors[word, pair] = compare([a], [b])[0, 0]
-    report(f"verification of {(~pairs.training).sum()} pairs", verify(vectors, pairs), words)
-    scalar = verify(vectors, pairs, as_vectors=False)
-    print(f"    by document distance {percentages(scalar.accumulated)}")
+    shelf = Shelf.of(Corpus.select(collection.store.snapshot()), "sample")
+    corpus = shelf.corpus
+    paths = corpus.snapshot.pages.column("url", corpus.pages)
+    scans = (cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths)
+    report(f"{folder.name}, raw pixels", score_pixels(shelf, scans, 64))
+    masks = (stored_ink(corpus, page).mask for page in corpus.pages)
+    report(f"{folder.name}, pixels of the cropped ink", score_pixels(shelf, masks, 16))
 
 
 if __name__ == "__main__":
+    names = [method.name for method in WORD_METHODS]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--features", nargs="+", choices=FEATURES, default=FEATURES)
+    parser.add_argument("--methods", nargs="+", choices=names, default=names)
     arguments = parser.parse_args()
-    cv2.setNumThreads(1)
-    for folder in arguments.folders:
-        rows = read_words(folder)
-        for name in arguments.features:
-            print(f"{folder.name}, {name}")
-            measure(rows, *FEATURES[name])
+    here = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(processes=False, n_workers=1, threads_per_worker=1, **here):
+        for folder in arguments.folders:
+            with tempfile.TemporaryDirectory() as store:
+                measure(folder, arguments.methods, writerid.open(store))

@@ -50,7 +50,7 @@ def line_chart(
     """A line for each series. A logarithmic axis leaves out the points at zero."""
 
     def draw(axes: "Axes") -> list["Artist"]:
-        from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+        from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
         lines: list[Artist] = []
         styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES))
@@ -65,6 +65,9 @@ def line_chart(
         ):
             if is_log:
                 scale("log", nonpositive="mask")
+                low, high = axis.get_view_interval()
+                if high < 1000 * low:
+                    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
                 axis.set_major_formatter(StrMethodFormatter("{x:g}"))
                 axis.set_minor_formatter(NullFormatter())
         axes.grid()

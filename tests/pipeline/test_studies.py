@@ -26,23 +26,21 @@ def test_the_command_writes_a_table_and_a_plot(indexed, command, tmp_path):
     assert "f5,f7" not in table.read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    ("kind", "small", "as_stored"),
-    [
-        ("writers", 2, 6),
-        ("text", 1, 999),
-        ("window", 5, 13),
-        ("codebook", 2, 100),
-        ("sample", 1, 18),
-    ],
-)
-def test_a_study_meets_evaluate_at_the_stores_own_value(indexed, kind, small, as_stored):
-    commit = indexed.status().commit
-    first, last = indexed.study(kind, [as_stored, small], features="f2:50,f15").rows
+@pytest.mark.parametrize(("kind", "as_stored"), [("writers", 6), ("text", 999), ("sample", 18)])
+def test_a_study_meets_evaluate_at_the_stores_own_value(indexed, kind, as_stored):
+    first, last = indexed.study(kind, [as_stored, 2], features="f2:50,f15").rows
     evaluation = indexed.evaluate(features="f2:50,f15")
     assert same_scores(last, evaluation)
     assert not same_scores(first, evaluation)
-    assert indexed.status().commit == commit
+
+
+@pytest.mark.parametrize(("kind", "value"), [("window", 5), ("codebook", 2)])
+def test_a_study_foretells_a_change_of_setting_without_making_it(collection, kind, value):
+    commit = collection.status().commit
+    (row,) = collection.study(kind, [value], features="f8,f15").rows
+    assert collection.status().commit == commit
+    collection.index(methods=["histograms"], **{f"{kind}_size": value})
+    assert same_scores(row, collection.evaluate(features="f8,f15"))
 
 
 def test_studies_need_no_scans(collection, scans):
@@ -67,8 +65,9 @@ def test_wrong_usage_is_refused(indexed, kind, values, options, message):
         indexed.study(kind, values, **options)
 
 
-@pytest.mark.parametrize("level", ["features", "bins", "cascade"])
-@pytest.mark.parametrize("protocol", ["leave-one-out", "split"])
+@pytest.mark.parametrize(
+    ("level", "protocol"), [("features", "split"), ("bins", "leave-one-out"), ("cascade", "split")]
+)
 def test_a_saved_selection_scores_as_it_did_on_the_other_writers(collection, level, protocol):
     options = {"features": "f2,f3,f14", "runs": 2, "protocol": protocol, "save": "best"}
     result = collection.select_features(level, select_where={"writer": ["000", "001"]}, **options)

@@ -38,19 +38,6 @@ class Pairs:
     training: Flags
 
 
-def by_document(
-    distances: Floats, row_documents: Ints, column_documents: Ints, shape: tuple[int, int]
-) -> Floats:
-    """From distances between images of one word to documents: the mean over copies, or NaN.
-
-    >>> by_document(np.float32([[1], [3]]), np.array([0, 0]), np.array([1]), (1, 2))
-    array([[nan,  2.]], dtype=float32)
-    """
-    cells = np.ravel_multi_index(np.ix_(row_documents, column_documents), shape).ravel()
-    sums, counts = (np.bincount(cells, w, shape[0] * shape[1]) for w in (distances.ravel(), None))
-    return _ratio(sums, counts).astype(np.float32).reshape(shape)
-
-
 def identify(distances: Floats, query_writers: Ints, reference_writers: Ints) -> Accuracies:
     """Top-1 by the mean distance over shared words (eq. 1), from (words, queries, references).
 
@@ -99,12 +86,9 @@ def balanced_pairs(writers: Ints, seed: int = 0) -> Pairs:
 
 
 def verify(distances: Floats, pairs: Pairs, *, as_vectors: bool = True) -> Accuracies:
-    """The share of test pairs that their 6 nearest training pairs judge rightly.
+    """The share of test pairs that `judge` gets right from the training pairs.
 
-    ``distances`` is (words, pairs). A pair is the vector of its word distances or, without
-    ``as_vectors``, that vector's length: the document distance. Both use `weighted_minkowski`, with
-    the training pairs' deviations. The nearest neighbour settles a split vote. A pair that shares
-    no word is left out.
+    ``distances`` is (words, pairs). A pair that shares no word is left out.
     """
 
     def accuracy(words: Ints) -> float:
@@ -116,17 +100,27 @@ def verify(distances: Floats, pairs: Pairs, *, as_vectors: bool = True) -> Accur
         )
         if training.sum() < NEIGHBOURS:
             return np.nan
-        deviations = np.ma.masked_invalid(vectors[training]).std(axis=0).filled(0)
-        if not as_vectors:
-            vectors = weighted_minkowski(vectors, np.zeros((1, len(words))), deviations)
-            deviations = np.ones(1)
-        apart = weighted_minkowski(vectors[~training], vectors[training], deviations)
-        nearest = np.argpartition(apart, range(NEIGHBOURS), axis=1)[:, :NEIGHBOURS]
-        votes = same[training][nearest]
-        verdicts = votes.sum(axis=1) + votes[:, 0] > NEIGHBOURS / 2
+        verdicts = judge(vectors[training], same[training], vectors[~training], as_vectors)
         return _share(verdicts == same[~training])
 
     return _accumulate(accuracy, len(distances))
+
+
+def judge(known: Floats, same: Flags, asked: Floats, as_vectors: bool = True) -> Flags:
+    """Whether each asked pair is by one writer, by the vote of its 6 nearest known pairs.
+
+    A pair is a row of word distances or, without ``as_vectors``, that row's length: the document
+    distance. Both use `weighted_minkowski`, with the known pairs' deviations. The nearest neighbour
+    settles a split vote.
+    """
+    deviations = np.ma.masked_invalid(known).std(axis=0).filled(0)
+    if not as_vectors:
+        origin = np.zeros((1, known.shape[1]))
+        known, asked = (weighted_minkowski(rows, origin, deviations) for rows in (known, asked))
+        deviations = np.ones(1)
+    apart = weighted_minkowski(asked, known, deviations)
+    votes = same[np.argpartition(apart, range(NEIGHBOURS), axis=1)[:, :NEIGHBOURS]]
+    return np.asarray(votes.sum(axis=1) + votes[:, 0] > NEIGHBOURS / 2)
 
 
 def weighted_minkowski(first: Floats, second: Floats, deviations: Floats) -> Floats:

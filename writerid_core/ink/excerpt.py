@@ -7,7 +7,7 @@ from writerid_core.ink.page import Ink
 from writerid_core.ink.rows import chain
 from writerid_core.ink.scale import estimate_scale
 
-WORD = 1500.0
+WORD = 930.0
 """The length of the outline of an average English word, at the standard size of writing."""
 
 

@@ -35,6 +35,8 @@ class WordScores:
     top1: float | None
     verification: float | None
     """The share of balanced pairs that are judged rightly. This and Top-1 use all the words."""
+    verification_by_distance: float | None
+    """The same, when a pair is only its weighted Minkowski document distance."""
     power: Study
     """Each word by itself."""
     accumulated: Study
@@ -68,6 +70,7 @@ def score_words(workers: Workers, shelf: Shelf, query: Where, words: Sequence[st
         one_word=rate(np.nanmean(found.each_word)),
         top1=rate(found.accumulated[-1]),
         verification=rate(judged.accumulated[-1]),
+        verification_by_distance=pairs and rate(verify(*pairs, as_vectors=False).accumulated[-1]),
         power=_power(name, title, words, found, judged),
         accumulated=_accumulated(name, title, words, found, judged),
     )

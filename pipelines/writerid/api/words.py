@@ -18,7 +18,7 @@ from writerid.stages.documents import Documents, word_table
 from writerid.stages.workers import Workers
 from writerid.store.log import has_store
 from writerid_core.arrays import Floats
-from writerid_core.evaluation import words as core
+from writerid_core.evaluation.words import judge, verify
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,8 @@ def _vote(
     words = [word for word in common if word in distances][:MOST_WORDS]
     if not words or not (known := labelled_pairs(Workers.here(), shelf, usable, words)):
         return None, None
-    accuracy = rate(core.verify(*known).accumulated[-1])
+    accuracy = rate(verify(*known).accumulated[-1])
     if accuracy is None:
         return None, None
     vector = np.array([[distances[word] for word in words]])
-    return bool(core.judge(known[0].T, known[1].same, vector)[0]), accuracy
+    return bool(judge(known[0].T, known[1].same, vector)[0]), accuracy
