@@ -28,7 +28,7 @@ def moved_query(query: Floats, judged: Floats, scores: Ints) -> Floats:
     pulls, against = np.maximum(scores, 0), scores < 0
     mean: Floats = (max(LEVELS) * query + pulls @ judged) / (max(LEVELS) + pulls.sum())
     pushes = np.array([_PUSH[score] for score in scores[against].tolist()])
-    return mean + pushes @ (mean - judged[against]) / max(len(pushes), 1)
+    return np.asarray(mean + pushes @ (mean - judged[against]) / max(len(pushes), 1))
 
 
 def feature_weights(distances: Floats, scores: Ints, start: Floats) -> Floats:

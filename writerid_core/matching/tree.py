@@ -30,7 +30,7 @@ class Tree:
         sums = values.tolist()
         for left, right in self.children.tolist():
             sums.append(sums[left] + sums[right])
-        return np.array(sums) / self.sizes
+        return np.asarray(sums / self.sizes)
 
     def outgrown(self, factor: float) -> Ints:
         """For each node, the first above it that is over ``factor`` times as large, or the root."""

@@ -14,7 +14,7 @@ from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import FusedMeasure, Histograms
 from writerid.stages.corpus import Corpus, Where
 from writerid.stages.lookup import distances_to, held_encodings
-from writerid_core.arrays import Floats, Ints
+from writerid_core.arrays import Array, Floats, Ints
 from writerid_core.features.catalogue import parse_selection
 from writerid_core.matching.cosine import quantise, unit_rows
 from writerid_core.matching.feedback import LEVELS, feature_weights, moved_query
@@ -180,7 +180,7 @@ def _distances(
 def _weighted(
     corpus: Corpus,
     fusion: Fusion,
-    query: Floats,
+    query: Array,
     judged: Corpus,
     scores: Ints,
     distances: Floats,

@@ -45,10 +45,11 @@ def group_vectors(
 ) -> tuple[Ints, Ints]:
     """Each row's group, and the groups' typical rows. ``plain`` is ``measure`` unwhitened."""
     count, most = len(vectors), block_rows(vectors)
-    cuts = [np.arange(count)]
+    cuts: list[Ints] = [np.arange(count)]
     if count > most:
         cuts = neighbourhoods(neighbours(workers, measure, vectors, _NEIGHBOURS), most // 2)
-    parts, groups = [_Part(rows, vectors[rows]) for rows in cuts], np.empty(count, np.int64)
+    parts = [_Part(rows, vectors[rows]) for rows in cuts]
+    groups: Ints = np.empty(count, np.int64)
     for part, typical in workers.each("group", _typical_rows, parts, plain, light=count <= most):
         groups[part.rows] = part.rows[typical]
 
