@@ -1,13 +1,12 @@
 """Likelihood ratios and open-set naming on real handwriting.
 
-    writerid index DATA/{iam,icdar2013-experimental,icdar2013-benchmark,arabic,medieval}/labels.csv
-    python benchmarks/verification.py STORE DATA [unseen] [suspects] [open] [new]
-
-The store is copied, never changed. Each trial fits again from its ink. It must hold `iam`.
+STORE holds labelled sets of DATA. It is copied, never changed, and each trial starts from its ink.
+`open` and `new` enrol half of its writers. `suspects` needs `iam` in it, and `unseen` that or
+`icdar2013-benchmark`; their model and calibration come from its other pages, or from --lender.
 """
 
+import argparse
 import itertools
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -30,7 +29,10 @@ class Trials:
         self.ids = self.ids[order]
         self.writers = np.array(pages.label("writer").tolist())[order]
         self.usable = pages.status[order] == 0
-        self.part_1 = pages.matching({"part": "1"})[order]
+        has_parts = "part" in pages.label_columns
+        self.part_1 = (
+            pages.matching({"part": "1"})[order] if has_parts else np.zeros(len(order), bool)
+        )
         self.contest = np.strings.startswith(self.ids, "icdar2013-benchmark/")
         self.is_first = np.isin(np.arange(len(order)), np.unique(self.writers, True)[1])
         self._names = itertools.count()
@@ -50,7 +52,8 @@ class Trials:
 
     def borrowing(self, lender, pages):
         collection = self.copy(pages)
-        collection.index(model_from=lender.url, methods=("embedding",), seed=1)
+        seed = lender.store.snapshot().settings.seed
+        collection.index(model_from=lender.url, methods=("embedding",), seed=seed)
         return collection
 
     def let_in_unlabelled(self, collection, pages):
@@ -96,13 +99,15 @@ def _print_shares(title, tally):
     print(f"{title} ({tally.total()}): {', '.join(shares)}", flush=True)
 
 
-def unseen(trials, lender):
+def unseen(trials, lender, also_as_new):
     """Writers outside both the fit and the calibration."""
-    sets = [("iam part 1", trials.part_1, trials.is_first, {"part": "1"})]
-    if trials.contest.any():
-        greek = {"language": "greek", "volume": "icdar2013-benchmark"}
-        sets.append(("English against Greek", trials.contest, trials.is_first, greek))
-    for name, pages, queries, where in sets:
+    greek, queries = {"language": "greek", "volume": "icdar2013-benchmark"}, trials.is_first
+    sets = [
+        ("iam part 1", trials.part_1, {"part": "1"}),
+        ("English against Greek", trials.contest, greek),
+    ]
+    sets = [each for each in sets if each[1].any()]
+    for name, pages, where in sets:
         borrower = trials.borrowing(lender, pages)
         trials.report_cllr(f"{name}, borrowed, labelled", borrower, pages & queries, where)
         if name == "iam part 1":
@@ -111,8 +116,10 @@ def unseen(trials, lender):
                 trials.report_cllr(title, borrower, pages & queries, where, (0, 0, *size))
         trials.unlabel(borrower, pages)
         trials.report_cllr(f"{name}, borrowed, unlabelled", borrower, pages & queries, where)
+    if not also_as_new:
+        return
     trials.let_in_unlabelled(lender, trials.part_1 | trials.contest)
-    for name, pages, queries, where in sets:
+    for name, pages, where in sets:
         trials.report_cllr(f"{name}, two new images", lender, pages & queries, where)
 
 
@@ -153,8 +160,7 @@ def new_images(trials, enrolled):
     trials.report_naming("pages of that store, enrolled", collection, mated)
 
 
-def main(store, data, *chosen):
-    chosen = chosen or ("unseen", "suspects", "open", "new")
+def main(store, data, chosen, lender):
     client = distributed.Client(
         processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
     )
@@ -167,12 +173,18 @@ def main(store, data, *chosen):
         if "new" in chosen:
             new_images(trials, enrolled)
         if {"unseen", "suspects"} & set(chosen):
-            lender = trials.fitted_on(~trials.part_1 & ~trials.contest)
+            held_out = trials.part_1 | trials.contest
+            source = writerid.open(lender) if lender else trials.fitted_on(~held_out)
             if "suspects" in chosen:
-                suspects(trials, lender)
+                suspects(trials, source)
             if "unseen" in chosen:
-                unseen(trials, lender)
+                unseen(trials, source, also_as_new=not lender)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store")
+    parser.add_argument("data")
+    parser.add_argument("chosen", nargs="+", choices=["open", "new", "suspects", "unseen"])
+    parser.add_argument("--lender")
+    main(**vars(parser.parse_args()))
