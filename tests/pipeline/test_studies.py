@@ -26,9 +26,11 @@ def test_the_command_writes_a_table_and_a_plot(indexed, command, tmp_path):
     assert "f5,f7" not in table.read_text("utf-8")
 
 
-@pytest.mark.parametrize(("kind", "as_stored"), [("writers", 6), ("text", 999), ("sample", 18)])
-def test_a_study_meets_evaluate_at_the_stores_own_value(indexed, kind, as_stored):
-    first, last = indexed.study(kind, [as_stored, 2], features="f2:50,f15").rows
+@pytest.mark.parametrize(
+    ("kind", "values"), [("writers", [6, 2]), ("text", [999, 1]), ("sample", [18, 1])]
+)
+def test_a_study_meets_evaluate_at_the_stores_own_value(indexed, kind, values):
+    first, last = indexed.study(kind, values, features="f2:50,f15").rows
     evaluation = indexed.evaluate(features="f2:50,f15")
     assert same_scores(last, evaluation)
     assert not same_scores(first, evaluation)
