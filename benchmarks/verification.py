@@ -162,7 +162,7 @@ def new_images(trials, enrolled):
 
 def main(store, data, chosen, lender):
     client = distributed.Client(
-        processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
+        processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with client, tempfile.TemporaryDirectory() as folder:
         trials = Trials(store, data, folder)
