@@ -75,6 +75,12 @@ def test_bad_requests_are_explained(served, path, parameters, status, cause):
     assert cause in answer.json()["error"]
 
 
+@pytest.mark.parametrize(("page", "name"), [(FIRST, "\ud800"), (FIRST, "a\nb"), ("\ud800", "a")])
+def test_broken_text_is_refused(served, page, name):
+    body, kind = json.dumps({"pages": [page], "name": name}), {"Content-Type": "application/json"}
+    assert served.post("/api/pages/name", content=body, headers=kind).status_code == 400
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [

@@ -1,5 +1,6 @@
 """What a scholar decides about hands: kept as labels, with a journal to undo them by."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -67,6 +68,8 @@ class Attributing(Grouping, Labelling):
         """Label these pages with a writer, as a finding that can be undone."""
         if not (name := name.strip()) or len(name) > LONGEST_NAME or not pages:
             raise UsageError(f"give some pages, and a name of 1 to {LONGEST_NAME} characters")
+        if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+            raise UsageError("a name is one line of text, without control characters")
         return self._record(f"Named “{name}”", {"writer": dict.fromkeys(pages, name)})
 
     def name_hand(self, hand: int, name: str) -> Finding:

@@ -8,6 +8,7 @@ import numpy as np
 from writerid.api.session import Session
 from writerid.api.sheets import locate
 from writerid.errors import UsageError
+from writerid.sources.folders import natural_places
 from writerid.stages.corpus import Where
 from writerid.store.pages import STATUSES
 from writerid.store.schema import TEXT
@@ -133,11 +134,14 @@ def _entries(snapshot: Snapshot, numbers: Ints) -> list[Entry]:
 
 def _shelf_order(snapshot: Snapshot) -> Ints:
     def sort() -> Ints:
-        places, codes = snapshot.pages.codes("sequence")
-        # Of two numbers, the shorter comes first.
-        lengths = np.append(np.strings.str_len(places), 0)[codes]
-        keys = snapshot.pages.column("key")
-        return np.lexsort((keys, codes, lengths, snapshot.pages.codes("volume")[1]))
+        pages = snapshot.pages
+        values, codes = pages.codes("sequence")
+        names = values.tolist()
+        # One folder may hold every page, and labelling a writer should not sort them again.
+        places = snapshot.layer("labels/sequence").keep_last(
+            tuple(names), lambda: np.array([*natural_places(names), -1])
+        )
+        return np.lexsort((pages.column("key"), places[codes], pages.codes("volume")[1]))
 
     return snapshot.keep("shelf order", sort)
 

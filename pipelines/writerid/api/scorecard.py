@@ -51,7 +51,8 @@ def write_report(url: str, workers: Workers, trial: "Trial", result: "Evaluation
     snapshot = trial.corpus.snapshot
     thesis = Corpus.select(snapshot, "histograms") if "histograms" in snapshot.generations else None
     cmc = {"CMC": (np.arange(len(result.cmc)) + 1, 100 * np.array(result.cmc))}
-    roc = {"ROC": (100 * np.array(result.roc["far"]), 100 - 100 * np.array(result.roc["frr"]))}
+    far, frr = (100 * np.array(result.roc[rate]) for rate in ("far", "frr"))
+    roc = {"ROC": (far[far > 0], 100 - frr[far > 0])}
     missed = sorted((-rank, page) for page, rank in result.ranks.items() if rank > 1)
     html = reports.render(
         "evaluation.html",

@@ -24,6 +24,7 @@ from writerid_core.ink.views import Window, busiest_window, cut_out
 
 _STRIP, _STRIP_ZOOM = (380, 1400), 0.7
 """Rows and columns at the standard size of writing, so that all hands are shown alike."""
+_MARGIN = 20
 _PAPER, _INK = 250, 40
 _MARKED, _UNMARKED = np.array([222, 36, 8]), np.array([104, 110, 120])
 _QUICK_PIXELS = 40_000_000
@@ -55,7 +56,7 @@ class Sheet:
     def whole(self, longest: int, marks: Mask | None = None) -> Array:
         """All the writing, upright, with a small margin."""
         ink = self.writing()
-        margin = round(30 * ink.scale)
+        margin = round(_MARGIN * ink.scale)
         height, width = (side + 2 * margin for side in ink.mask.shape)
         zoom = min(longest / max(height, width), 1.0)
         return self._view(ink, (-margin, -margin, height, width), zoom, marks, True)
@@ -67,6 +68,11 @@ class Sheet:
         else:
             paper = np.median(scan[::16, ::16], axis=(0, 1)).tolist()
             view = cut_out(scan, ink.to_scan * len(scan) / self.shape[0], window, zoom, paper)
+            # What lies around a region may be another hand.
+            margin = _MARGIN * ink.scale
+            first = (zoom * (-margin - np.array(window[:2]))).clip(0).astype(int)
+            last = (zoom * (margin - np.array(window[:2]) + ink.mask.shape)).astype(int)
+            view[: first[0]] = view[last[0] :] = view[:, : first[1]] = view[:, last[1] :] = paper
         if marks is None:
             return view
         return _marked(view, cut_out(marks * np.uint8(255), np.eye(2, 3), window, zoom))

@@ -66,6 +66,8 @@ def serve(collection: Collection, access: Access, port: int, ready: Callable[[st
         raise errors.WriteridError(
             f"cannot listen on {access.address}, port {port}: {error.strerror}"
         ) from None
+    # asyncio does this only for sockets of its own making. Without it each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # There is no access log, since an address may hold the token.
     config = uvicorn.Config(
         workbench(collection, access),
@@ -97,6 +99,7 @@ def _explain(request: Request, error: Exception) -> Response:
         status, why = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
         why = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+    why = why.encode(errors="replace").decode()  # it may quote half a character from a request
     if "text/html" in request.headers.get("accept", ""):
         return screens.show(request, "error.html", status, why=why)
     return JSONResponse({"error": why}, status)

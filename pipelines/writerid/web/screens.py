@@ -19,7 +19,7 @@ _ON_A_SCREEN = 48
 _templates = reports.templates(Path(__file__).parent / "templates")
 
 
-def _link(path: str, **parameters: object) -> str:
+def _link(path: str, /, **parameters: object) -> str:
     given = {k: json.dumps(v) if isinstance(v, dict) else v for k, v in parameters.items() if v}
     return f"{path}?{urlencode(given)}" if given else path
 
