@@ -9,11 +9,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from writerid.errors import UsageError, WriteridError
+from writerid.version import __version__
 
 if TYPE_CHECKING:
     from writerid.api.collection import Collection
 
-__version__ = "0.1.0"
 __all__ = ["UsageError", "WriteridError", "__version__", "open"]
 
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from writerid import __version__
 from writerid.errors import UsageError, WriteridError
+from writerid.version import __version__
 
 app = typer.Typer(
     help="Finds who wrote a handwritten page, across a whole archive.",

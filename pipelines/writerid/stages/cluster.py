@@ -20,10 +20,10 @@ from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
 from distributed.comm.core import CommClosedError
 from threadpoolctl import threadpool_limits
 
-from writerid import __version__
 from writerid.errors import WriteridError
 from writerid.stages.compiling import announce_compilation
 from writerid.stages.workers import Crash
+from writerid.version import __version__
 from writerid_core.blocks import Blocks
 from writerid_core.compiled import on_first_compilation
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from writerid import __version__
 from writerid.errors import UnavailableError, WriteridError
 from writerid.methods.base import Method
 from writerid.methods.recipes import ink_layer, method_named
@@ -25,6 +24,7 @@ from writerid.store.schema import DERIVED
 from writerid.store.snapshot import Snapshot
 from writerid.store.store import Store
 from writerid.store.upkeep import Merge, merges
+from writerid.version import __version__
 
 _RECORDS_KEPT = 30
 _FAILURES_RECORDED = 100
