@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from writerid import reports
 from writerid.api.queries import Query, Upload, resolve_one
 from writerid.api.sheets import encode, open_sheet
 from writerid.api.verifying import Verification, Verifying
@@ -11,7 +12,7 @@ from writerid.charts import line_chart
 from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import FusedMeasure
 from writerid.stages.corpus import Corpus
-from writerid.version import __version__, reports
+from writerid.version import __version__
 from writerid_core.arrays import Mask
 from writerid_core.features.catalogue import FEATURES
 from writerid_core.ink.page import Ink

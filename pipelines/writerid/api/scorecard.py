@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from writerid import reports, storage
 from writerid.api.queries import resolve_one
 from writerid.api.session import Location
 from writerid.api.sheets import encode, on_paper, open_sheet
@@ -14,7 +15,7 @@ from writerid.errors import UsageError, WriteridError
 from writerid.stages.corpus import Corpus
 from writerid.stages.lookup import distances_to
 from writerid.stages.workers import Workers
-from writerid.version import __version__, reports, storage
+from writerid.version import __version__
 from writerid_core.arrays import Array
 from writerid_core.evaluation.scores import Scores
 from writerid_core.features.catalogue import NAMES

@@ -15,9 +15,10 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
 
+from writerid import errors
 from writerid.api.collection import Collection
 from writerid.api.queries import Upload
-from writerid.version import __version__, errors
+from writerid.version import __version__
 from writerid.web import endpoints, screens
 from writerid.web.guard import Access, Guard
 from writerid.web.parameters import MAX_UPLOAD_BYTES
