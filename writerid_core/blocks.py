@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Blocks(Protocol[T_co]):
         """Apply ``function(list_of_all_blocks, *args)`` on one machine and fetch the result."""
 
 
-class LocalBlocks(Generic[T]):
+class LocalBlocks(Blocks[T]):
     """Blocks held by this process."""
 
     def __init__(self, blocks: Iterable[T]) -> None:

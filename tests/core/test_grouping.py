@@ -50,6 +50,15 @@ def test_loners_stay_alone(count):
     assert len(set(group_hands(invented([1] * count)[0]))) >= 0.95 * count
 
 
+def test_a_few_strangers_are_not_put_with_a_hand_that_has_all_the_rest():
+    distances = invented([100])[0]
+    distances[90:, :90] = distances[:90, 90:] = 1.05
+    distances[90:, 90:] = 0.6 * invented([1] * 10)[0]
+    found = group_hands(distances)
+    assert len(set(found[:90])) == 1
+    assert found[0] not in found[90:]
+
+
 def test_groups_depend_on_neither_order_nor_unit():
     distances, _ = invented([30, 6, 3, 2, 2] + [1] * 20)
     order = np.random.default_rng(1).permutation(len(distances))

@@ -72,7 +72,12 @@ def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
     gaps = levels[tree.outgrown(_GROWTH)] - levels
     room = np.where(gaps < _LEAST_GAP, -np.inf, gaps + free - _BRANCH_COST / tree.sizes)
     room[-1] = lenience * free[-1]
-    hands = tree.cut((levels - tree.means(nearest) < room) & (tree.sizes >= _FEWEST_IN_LARGE_HAND))
+    is_hand = levels - tree.means(nearest) < room
+    # A few strangers hardly deepen a large hand, but they form a clear branch beside it.
+    few, many = sorted(tree.children[-1], key=lambda node: tree.sizes[node])
+    if is_hand[-1] and tree.sizes[few] > 2 and gaps[few] > 2 * _LEAST_GAP:
+        is_hand[-1], is_hand[many] = False, True
+    hands = tree.cut(is_hand & (tree.sizes >= _FEWEST_IN_LARGE_HAND))
 
     # Beside a hand that has most of the pages, all others look alike. They get a second look.
     rest = np.flatnonzero(hands != np.bincount(hands).argmax())

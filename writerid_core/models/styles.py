@@ -17,7 +17,7 @@ def chi_square_kmeans(histograms: Floats, k: int, seed: int) -> tuple[Ints, Ints
     Euclidean k-means on square roots, which is nearly chi-square, gives the start. There are fewer
     than ``k`` classes if the rows do not fill them.
     """
-    roots: Floats = np.sqrt(histograms, dtype=np.float32)
+    roots = np.sqrt(histograms, dtype=np.float32)
     classes = nearest_centres(roots, kmeans(LocalBlocks([roots]), k, seed))[0]
     for _ in range(_ROUNDS):
         means = np.array([histograms[rows].mean(axis=0) for rows in members_of(classes)])
