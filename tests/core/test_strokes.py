@@ -7,6 +7,7 @@ from scipy import ndimage
 from skimage.morphology import thin
 
 from writerid_core.ink.contours import trace_contours
+from writerid_core.ink.marks import find_runs
 from writerid_core.ink.polygons import approximate_polygons
 from writerid_core.ink.skeleton import skeletonize
 from writerid_core.ink.windows import cut_windows, place_windows
@@ -45,13 +46,19 @@ def test_contours_are_the_border_pixels_with_one_curve_for_each_component_and_ho
         assert np.abs(curve - np.roll(curve, 1, axis=0)).max() <= 1
 
 
+def test_contours_are_opencvs_point_for_point(mask):
+    theirs = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    ours = curves(trace_contours(mask))
+    assert [curve.tolist() for curve in ours] == [xy[:, 0, ::-1].tolist() for xy in theirs]
+
+
 def test_skeleton_is_scikit_images(mask):
-    np.testing.assert_array_equal(skeletonize(mask), thin(mask))
+    np.testing.assert_array_equal(skeletonize(mask), find_runs(thin(mask)))
 
 
 def test_skeleton_of_a_blot_wider_than_a_word():
     blot = np.ones((150, 200), np.uint8)
-    np.testing.assert_array_equal(skeletonize(blot), thin(blot))
+    np.testing.assert_array_equal(skeletonize(blot), find_runs(thin(blot)))
 
 
 @pytest.mark.parametrize("size", [3, 8, 13, 51])
@@ -61,7 +68,7 @@ def test_windows_hold_ink_and_cover_the_writing(mask, placement, size):
     corners = place_windows(mask, size, placement)
     np.testing.assert_array_equal(mask, before)
     assert cut_windows(mask, corners, size).any(axis=(1, 2)).all()
-    needed = 2 * skeletonize(mask) if placement == "adaptive" else mask
+    needed = 2 * thin(mask) if placement == "adaptive" else mask
     assert (coverage(mask.shape, corners, size) >= needed).all()
 
 

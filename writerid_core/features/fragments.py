@@ -1,5 +1,6 @@
 """The piece of writing in a window, as 4n + 6 numbers (thesis 3.4.1)."""
 
+import cv2
 import numpy as np
 
 from writerid_core.arrays import Array, Floats, Ints
@@ -32,45 +33,54 @@ def align_fragments(windows: Array) -> Array:
     return fragments
 
 
-@kernel
 def describe_fragments(fragments: Array) -> Floats:
     """A float32 row in [0, 1] for each aligned n×n fragment; zeros for an empty one.
 
     First come n values each of: ink per row, ink per column, upper profile and lower profile. Then
     orientation, eccentricity, rectangularity, elongation, perimeter and solidity.
     """
-    size = fragments.shape[1]
-    rows = np.zeros((len(fragments), 4 * size + 6), np.float32)
+    count, size = fragments.shape[:2]
+    if not count:
+        return np.empty((0, 4 * size + 6), np.float32)
+    # With the fragments along the last axis, each step works on many at a stroke.
+    ink: Array = cv2.transpose(fragments.reshape(count, -1)).reshape(size, size, count)
+    places = np.arange(size, dtype=np.uint8)[:, None, None]
+    profiles = (
+        ink.sum(axis=1, dtype=np.uint8),
+        ink.sum(axis=0, dtype=np.uint8),
+        (ink * (size - places)).max(axis=0),
+        (ink * (places + 1)).max(axis=0),
+    )
+    moments = (ink * places).sum(axis=0, dtype=np.uint16)
+    inner = ink[1:-1, 1:-1] & ink[:-2, 1:-1] & ink[2:, 1:-1] & ink[1:-1, :-2] & ink[1:-1, 2:]
+    return _describe(*profiles, moments, inner.sum(axis=(0, 1), dtype=np.uint16))
+
+
+@kernel
+def _describe(
+    across: Array, down: Array, uppers: Array, lowers: Array, moments: Array, inner: Array
+) -> Floats:
+    """Fragments are columns here. ``moments`` sum the rows of each column's ink."""
+    size, count = across.shape
+    rows = np.zeros((count, 4 * size + 6), np.float32)
     upper, lower = np.empty(size, np.int64), np.empty(size, np.int64)
     hull = np.empty((size + 1, 2), np.int64)
-    for i in range(len(fragments)):
-        ink, out = fragments[i], rows[i]
-        area = sum_y = sum_x = sum_yy = sum_xx = sum_xy = height = width = inner = 0
-        for y in range(size):
-            amount = moment = 0
-            for x in range(size):
-                amount += ink[y, x]
-                moment += ink[y, x] * x
-            out[y] = amount / size
-            area, sum_x, sum_xy = area + amount, sum_x + moment, sum_xy + y * moment
-            sum_y, sum_yy = sum_y + y * amount, sum_yy + y * y * amount
-            height = y + 1 if amount else height
+    for i in range(count):
+        out = rows[i]
+        area = sum_y = sum_x = sum_yy = sum_xx = sum_xy = np.int64(0)
+        height = width = 0
+        for j in range(size):
+            in_row, in_column = np.int64(across[j, i]), np.int64(down[j, i])
+            upper[j], lower[j] = uppers[j, i], lowers[j, i]
+            out[j], out[size + j] = in_row / size, in_column / size
+            out[2 * size + j] = (size + 1 - upper[j]) * (in_column > 0) / size
+            out[3 * size + j] = lower[j] / size
+            area, sum_xy = area + in_row, sum_xy + j * moments[j, i]
+            sum_y, sum_yy = sum_y + j * in_row, sum_yy + j * j * in_row
+            sum_x, sum_xx = sum_x + j * in_column, sum_xx + j * j * in_column
+            height, width = max(height, lower[j]), j + 1 if in_column else width
         if not area:
             continue
-        for x in range(size):
-            amount = first = last = 0
-            for y in range(height):
-                amount += ink[y, x]
-                first = max(first, ink[y, x] * (size - y))
-                last = max(last, ink[y, x] * (y + 1))
-            upper[x], lower[x] = first, last
-            out[size + x], out[3 * size + x] = amount / size, last / size
-            out[2 * size + x] = (size + 1 - first) / size if amount else 0
-            sum_xx += x * x * amount
-            width = x + 1 if amount else width
-        for y in range(1, height - 1):
-            for x in range(1, width - 1):
-                inner += ink[y, x] & ink[y - 1, x] & ink[y + 1, x] & ink[y, x - 1] & ink[y, x + 1]
         xx, yy = area * sum_xx - sum_x**2, area * sum_yy - sum_y**2
         xy = area * sum_xy - sum_x * sum_y
         spread = np.sqrt(float(xx - yy) ** 2 + 4.0 * xy * xy)
@@ -81,7 +91,7 @@ def describe_fragments(fragments: Array) -> Floats:
         out[-5] = np.sqrt(2 * spread / major)
         out[-4] = area / (height * width)
         out[-3] = min(height, width) / max(height, width)
-        out[-2] = (area - inner) / size**2
+        out[-2] = (area - inner[i]) / size**2
         out[-1] = area / convex
     return rows
 

@@ -183,10 +183,12 @@ def _grids(
     # A margin of one cell takes the shares that fall outside the grid.
     padded = np.empty((GRID + 2) ** 2 * DIRECTIONS, np.float32)
     across, below = np.uint32(DIRECTIONS), np.uint32((GRID + 2) * DIRECTIONS)
-    starts = np.zeros(3, np.int64)
+    starts, neighbours = np.zeros(3, np.int64), np.empty(3 * len(keys), np.uint64)
     for centre in centre_order:
         padded[:] = 0
         top, left = centres[centre, 0] - reach, centres[centre, 1] - reach
+        # Listing the neighbours first saves a branch that cannot be predicted.
+        count = 0
         for band in range(3):
             lowest = centre_keys[centre] + (band - 1) * band_length - _REACH
             while starts[band] < len(keys) and keys[starts[band]] < lowest:
@@ -195,20 +197,20 @@ def _grids(
                 if keys[i] >= lowest + 2 * _REACH:
                     break
                 y, x = points[i, 0] - top, points[i, 1] - left
-                if not (min(y, x) >= 0 and max(y, x) < 2 * reach):
-                    continue
-                row, column = np.uint32(y), np.uint32(x)
-                y, x = y - np.float32(row), x - np.float32(column)
-                corner = row * below + column * across
-                for direction, share in (
-                    (lower[i], one - upper_share[i]),
-                    (upper[i], upper_share[i]),
-                ):
-                    at = corner + direction
-                    padded[at] += share * (one - y) * (one - x)
-                    padded[at + across] += share * (one - y) * x
-                    padded[at + below] += share * y * (one - x)
-                    padded[at + below + across] += share * y * x
+                neighbours[np.uint64(count)] = i
+                count += (y >= 0) & (x >= 0) & (y < 2 * reach) & (x < 2 * reach)
+        for listed in range(count):
+            i = neighbours[listed]
+            y, x = points[i, 0] - top, points[i, 1] - left
+            row, column = np.uint32(y), np.uint32(x)
+            y, x = y - np.float32(row), x - np.float32(column)
+            corner = row * below + column * across
+            for direction, share in ((lower[i], one - upper_share[i]), (upper[i], upper_share[i])):
+                at = corner + direction
+                padded[at] += share * (one - y) * (one - x)
+                padded[at + across] += share * (one - y) * x
+                padded[at + below] += share * y * (one - x)
+                padded[at + below + across] += share * y * x
         descriptor = descriptors[centre]
         for line in range(GRID):
             for j in range(GRID * DIRECTIONS):

@@ -11,9 +11,9 @@ LEAST_CONTRAST = 12
 LEAST_CONTRAST_TO_NOISE = 5.5
 
 
-def is_blank(grey: Grey, binary: Mask) -> bool:
-    """Whether the supposed ink is only the paper's grain, shading or noise."""
-    inked = np.flatnonzero(binary.max(axis=1))
+def is_blank(grey: Grey, binary: Mask, runs: Ints) -> bool:
+    """Whether the supposed ink, as a mask and as runs, is only grain, shading or noise."""
+    inked = np.flatnonzero(np.bincount(runs[:, 0]))
     rows = inked[:: len(inked) // SAMPLED_ROWS + 1]
     return not len(rows) or _is_scattered(binary, rows) or _is_faint(grey[rows], binary[rows])
 

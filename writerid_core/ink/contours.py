@@ -2,10 +2,26 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from writerid_core.arrays import Ints, Mask
+from writerid_core.arrays import Array, Ints, Mask
+from writerid_core.compiled import kernel
+from writerid_core.ink.bits import pack, packed_runs
+
+# Directions are Freeman's codes: 0 is east, and 2 is north.
+_EAST, _WEST = 0, 4
+_DOWN, _RIGHT = np.array([[0, -1, -1, -1, 0, 1, 1, 1], [1, 1, 0, -1, -1, -1, 0, 1]])
+
+
+def _first_ink(sense: int) -> Array:
+    """For a direction and 3×3 pixels as 9 bits: the next direction with ink, turning this way."""
+    tried = (np.arange(8)[:, None] + sense * np.arange(1, 9)) % 8
+    inked = np.arange(512)[:, None] >> (3 * _DOWN + _RIGHT + 4)[tried][:, None] & 1
+    return np.take_along_axis(tried, inked.argmax(axis=2), axis=1).astype(np.uint8)
+
+
+_ANTICLOCKWISE, _CLOCKWISE = _first_ink(1), _first_ink(-1)
+_ALONE = 1 << 4
 
 
 @dataclass(frozen=True)
@@ -27,7 +43,58 @@ def trace_contours(mask: Mask) -> Contours:
     >>> trace_contours(np.ones((2, 2), np.uint8)).points.tolist()
     [[0, 0], [1, 0], [1, 1], [0, 1]]
     """
-    curves = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0] if mask.size else ()
-    offsets = np.cumsum([0, *map(len, curves)], dtype=np.int64)
-    xy = np.concatenate([np.empty((0, 1, 2), np.int32), *curves], axis=None).reshape(-1, 2)
-    return Contours(np.stack([xy[:, 1], xy[:, 0]], axis=1), offsets)
+    words = pack(mask)
+    runs = packed_runs(words)
+    # Each point has an edge between ink and paper to itself.
+    edges = 2 * len(runs) + int(np.bitwise_count(words[1:] ^ words[:-1]).sum())
+    return Contours(*_trace(words.view(np.uint8).ravel(), 64 * words.shape[1], runs, edges))
+
+
+@kernel
+def _trace(bits: Array, stride: int, runs: Ints, most: int) -> tuple[Ints, Ints]:
+    """Follow a border from each end of a run that none has passed. The last found comes first."""
+    # A pixel is closed once a border has passed the paper to its east.
+    visited, closed = np.zeros_like(bits), np.zeros_like(bits)
+    found, ends = np.empty((most, 2), np.int32), np.zeros(2 * len(runs) + 1, np.int64)
+    steps = _DOWN * stride + _RIGHT
+    curves = count = 0
+    for end in range(2 * len(runs)):
+        is_hole = end & 1
+        row, column = np.int64(runs[end >> 1, 0]), runs[end >> 1, 1 + is_hole] - is_hole
+        at = start = (row + 1) * stride + column + 64
+        if (closed[at >> 3] if is_hole else visited[at >> 3]) >> (at & 7) & 1:
+            continue
+        around = _around(bits, at, stride)
+        back = last = np.int64(_CLOCKWISE[_EAST if is_hole else _WEST, around])
+        while True:
+            way = np.int64(_ANTICLOCKWISE[np.uint64(back), around])
+            found[count, 0], found[count, 1] = row, column
+            count += 1
+            passed_east = 0 < way <= back or around == _ALONE
+            visited[np.uint64(at >> 3)] |= 1 << (at & 7)
+            closed[np.uint64(at >> 3)] |= passed_east << (at & 7)
+            at, row, column = at + steps[way], row + _DOWN[way], column + _RIGHT[way]
+            back = way ^ 4
+            if around == _ALONE or (at == start and back == last):
+                break
+            around = _around(bits, at, stride)
+        curves += 1
+        ends[curves] = count
+    points, offsets = np.empty((count, 2), np.int32), count - ends[curves::-1]
+    for curve in range(curves):
+        source = found[count - offsets[curve + 1] : count - offsets[curve]].ravel()
+        target = points[offsets[curve] :].ravel()
+        for i in range(len(source)):
+            target[i] = source[i]
+    return points, offsets
+
+
+@kernel
+def _around(bits: Array, at: int, stride: int) -> np.uint64:
+    """The 3×3 pixels around one, in reading order from the lowest bit."""
+    around = 0
+    for line in range(3):
+        first = at + (line - 1) * stride - 1
+        pair = bits[np.uint64(first >> 3)] + 256 * bits[np.uint64((first >> 3) + 1)]
+        around |= (pair >> (first & 7) & 7) << 3 * line
+    return np.uint64(around)

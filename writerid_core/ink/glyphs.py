@@ -31,14 +31,14 @@ def _shapes(grey: Grey, runs: Ints, owner: Ints, boxes: Ints, glyphs: Ints) -> F
     shapes = np.zeros((len(glyphs), GRID * GRID + 2), np.float32)
     for index, mark in enumerate(glyphs):
         top, left = max(boxes[mark, 0] - 1, 0), max(boxes[mark, 2] - 1, 0)
-        patch = grey[top : boxes[mark, 1] + 1, left : boxes[mark, 3] + 1]
+        patch = grey[top : boxes[mark, 1] + 1, left : boxes[mark, 3] + 1].copy()
         zones: Grey = np.zeros(patch.shape, np.uint8)  # 1 on the mark's rim, 3 on the mark
         run = first[mark]
         while run >= 0:
             row, start, stop = runs[run, 0] - top, runs[run, 1] - left, runs[run, 2] - left
             for y in range(max(row - 1, 0), min(row + 2, zones.shape[0])):
                 for x in range(max(start - 1, 0), min(stop + 1, zones.shape[1])):
-                    zones[y, x] |= 1
+                    zones[np.uint64(y), np.uint64(x)] |= 1
             zones[row, start:stop] = 3
             run = following[run]
         _sample(_darkness(patch, zones), shapes[index])
@@ -48,19 +48,18 @@ def _shapes(grey: Grey, runs: Ints, owner: Ints, boxes: Ints, glyphs: Ints) -> F
 @kernel
 def _darkness(patch: Grey, zones: Grey) -> Floats:
     """From 0 at the mean grey of the rim to 1 at that of the ink, be it darker or lighter."""
-    total, count = np.zeros(4), np.full(4, 1e-9)
+    zone_total = zone_count = ink_total = ink_count = np.int64(0)
     for y in range(patch.shape[0]):
         for x in range(patch.shape[1]):
-            if zones[y, x]:
-                total[zones[y, x]] += patch[y, x]
-                count[zones[y, x]] += 1
-    paper = total[1] / count[1]
-    gain = 1 / (total[3] / count[3] - paper + 1e-6)
-    darkness = np.zeros(patch.shape, np.float32)
+            in_zone, in_ink = np.int64(zones[y, x] & 1), np.int64(zones[y, x] >> 1)
+            zone_total, zone_count = zone_total + in_zone * patch[y, x], zone_count + in_zone
+            ink_total, ink_count = ink_total + in_ink * patch[y, x], ink_count + in_ink
+    paper = (zone_total - ink_total) / (zone_count - ink_count + 1e-9)
+    gain = 1 / (ink_total / (ink_count + 1e-9) - paper + 1e-6)
+    darkness = np.empty(patch.shape, np.float32)
     for y in range(patch.shape[0]):
         for x in range(patch.shape[1]):
-            if zones[y, x]:
-                darkness[y, x] = min(max((patch[y, x] - paper) * gain, 1e-6), 1)
+            darkness[y, x] = min(max((patch[y, x] - paper) * gain, 1e-6), 1.0) * (zones[y, x] & 1)
     return darkness
 
 
@@ -84,22 +83,31 @@ def _sample(darkness: Floats, shape: Floats) -> None:
     """Fill in a glyph's grid, of unit length, and the logarithms of its height and width."""
     by_row, by_column = np.zeros(darkness.shape[0]), np.zeros(darkness.shape[1])
     for y in range(len(by_row)):
+        by_row[y] = _total(darkness[y])
         for x in range(len(by_column)):
-            by_row[y] += darkness[y, x]
             by_column[x] += darkness[y, x]
     rows, down, high = _shares(by_row)
     columns, along, wide = _shares(by_column)
     bands = np.zeros((GRID, len(columns)), np.float32)
     for y, row in enumerate(rows):
+        before, after, share = bands[row], bands[row + 1], down[y]
         for x in range(len(columns)):
-            bands[row, x] += darkness[y, x] * (1 - down[y])
-            bands[row + 1, x] += darkness[y, x] * down[y]
+            before[x] += darkness[y, x] * (1 - share)
+            after[x] += darkness[y, x] * share
     for row in range(GRID):
         for x, column in enumerate(columns):
             shape[row * GRID + column] += bands[row, x] * (1 - along[x])
             shape[row * GRID + column + 1] += bands[row, x] * along[x]
     shape /= np.sqrt(np.sum(shape * shape))
     shape[-2], shape[-1] = SIZE_WEIGHT * np.log(high), SIZE_WEIGHT * np.log(wide)
+
+
+@vector_kernel
+def _total(values: Floats) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total
 
 
 @vector_kernel

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from writerid_core.arrays import Array, Flags, Floats, Ints, Mask
+from writerid_core.arrays import Flags, Floats, Ints, Mask
 from writerid_core.compiled import kernel
+from writerid_core.ink.bits import pack, packed_runs
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,15 @@ class Marks:
         return self.outline / (2 * (self.height + self.width))
 
     def runs_of(self, chosen: Flags) -> Ints:
-        return np.compress(chosen[self.owner], self.runs, axis=0)
+        return _chosen_runs(self.runs, self.owner, chosen)[0]
 
     def only(self, chosen: Flags) -> "Marks":
         """The chosen marks, numbered afresh."""
         if chosen.all():
             return self
-        number = np.cumsum(chosen, dtype=np.int32) - np.int32(1)
         columns = (self.top, self.bottom, self.left, self.right, self.area, self.outline)
-        owner = number[self.owner[chosen[self.owner]]]
-        return Marks(self.runs_of(chosen), owner, *(column[chosen] for column in columns))
+        runs, owner = _chosen_runs(self.runs, self.owner, chosen)
+        return Marks(runs, owner, *(column[chosen] for column in columns))
 
 
 def find_runs(mask: Mask) -> Ints:
@@ -69,8 +69,7 @@ def find_runs(mask: Mask) -> Ints:
     >>> find_runs(np.array([[1, 1, 0], [1, 0, 1]], np.uint8)).tolist()
     [[0, 0, 2], [1, 0, 1], [1, 2, 3]]
     """
-    pixels = np.ascontiguousarray(mask).ravel()
-    return _find_runs(pixels, pixels[: len(pixels) // 8 * 8].view(np.uint64), mask.shape[1])
+    return packed_runs(pack(mask))
 
 
 def connect(runs: Ints) -> Marks:
@@ -102,35 +101,15 @@ def coverage(runs: Ints, cell: int, shape: tuple[int, ...]) -> Floats:
 
 
 @kernel
-def _find_runs(pixels: Mask, words: Array, width: int) -> Ints:
-    runs = np.empty((len(pixels) // 64 + width, 3), np.int32)
+def _chosen_runs(runs: Ints, owner: Ints, chosen: Flags) -> tuple[Ints, Ints]:
+    """The runs of the chosen marks, and their owners' places among those marks."""
+    kept, owners, number = np.empty_like(runs), np.empty_like(owner), np.cumsum(chosen) - 1
     count = 0
-    for row in range(len(pixels) // max(width, 1)):
-        if count + width > len(runs):
-            runs = np.concatenate((runs, np.empty_like(runs)))
-        count = _scan_row(pixels, words, row, width, runs, count)
-    return runs[:count]
-
-
-@kernel
-def _scan_row(pixels: Mask, words: Array, row: int, width: int, runs: Ints, count: int) -> int:
-    first = row * width
-    at, end = first, first + width
-    while at < end:
-        word = at >> 3
-        while word < end >> 3 and not words[word]:  # eight pixels of paper at a time
-            word += 1
-        at = max(at, word << 3)
-        stop = min(end, (word + 1) << 3)
-        while at < stop and not pixels[at]:
-            at += 1
-        if at < stop:
-            runs[count, 0], runs[count, 1] = row, at - first
-            while at < end and pixels[at]:
-                at += 1
-            runs[count, 2] = at - first
-            count += 1
-    return count
+    for run in range(len(runs)):
+        kept[count, 0], kept[count, 1], kept[count, 2] = runs[run, 0], runs[run, 1], runs[run, 2]
+        owners[count] = number[owner[run]]
+        count += chosen[owner[run]]
+    return kept[:count], owners[:count]
 
 
 @kernel
@@ -209,8 +188,13 @@ def _transpose(runs: Ints) -> Ints:
 
 @kernel
 def _cover(runs: Ints, cell: int, grid: Floats) -> None:
-    cell_of = np.arange(max(grid.shape) * cell) // cell
+    cell_of = (np.arange(max(grid.shape) * cell) // cell).astype(np.uint32)
     for run in range(len(runs)):
         row, start, stop = cell_of[runs[run, 0]], runs[run, 1], runs[run, 2]
-        for column in range(cell_of[start], cell_of[stop - 1] + 1):
-            grid[row, column] += min(stop, (column + 1) * cell) - max(start, column * cell)
+        first, last = cell_of[start], cell_of[stop - 1]
+        # Most runs lie in one cell or two, and take no branch.
+        head = min(stop, (first + 1) * cell) - start
+        grid[row, first] += head
+        grid[row, last] += stop - max(start + head, last * cell)
+        for column in range(first + 1, last):
+            grid[row, column] += cell

@@ -100,23 +100,29 @@ def _cells(grey: Grey, cell: int) -> tuple[Grey, Grey]:
     height, width = grey.shape
     means = np.empty((-(-height // cell), -(-width // cell)), np.uint8)
     minima = np.empty_like(means)
-    sums, lows = np.empty(width, np.uint32), np.empty(width, np.uint8)
+    # Padded to whole cells, with values that change neither.
+    sums = np.empty(means.shape[1] * cell, np.uint32)
+    lows = np.empty(len(sums), np.uint8)
+    totals, least = np.empty_like(sums), np.empty_like(lows)
+    columns = np.minimum(cell, width - cell * np.arange(means.shape[1])).astype(np.float32)
     for i in range(means.shape[0]):
         rows = min(cell, height - i * cell)
-        sums[:] = 0
-        lows[:] = 255
+        sums[:] = totals[:] = 0
+        lows[:] = least[:] = 255
         for row in range(i * cell, i * cell + rows):
-            line = grey[row]
-            for column in range(width):
-                sums[column] += line[column]
-                lows[column] = min(lows[column], line[column])
+            _gather(sums, lows, grey[row], grey[row])
+        # Gathering at every column vectorises, and so beats doing it once a cell.
+        for shift in range(cell):
+            _gather(totals, least, sums[shift:], lows[shift:])
         for j in range(means.shape[1]):
-            columns = min(cell, width - j * cell)
-            total, low = 0, 255
-            # Unsigned, to spare the test for a negative index.
-            for column in range(np.uint64(j * cell), np.uint64(j * cell + columns)):
-                total += sums[column]
-                low = min(low, lows[column])
-            means[i, j] = np.int32(np.float32(total) / np.float32(rows * columns) + np.float32(0.5))
-            minima[i, j] = low
+            total = np.float32(totals[np.uint64(j * cell)])
+            means[i, j] = np.int32(total / (np.float32(rows) * columns[j]) + np.float32(0.5))
+            minima[i, j] = least[np.uint64(j * cell)]
     return means, minima
+
+
+@kernel
+def _gather(sums: Array, lows: Array, more_sums: Array, more_lows: Array) -> None:
+    for i in range(len(more_sums)):
+        sums[i] += more_sums[i]
+        lows[i] = min(lows[i], more_lows[i])

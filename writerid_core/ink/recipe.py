@@ -43,15 +43,17 @@ def extract_ink(
     Only a page that is cleaned is turned, tested for print, or cut to its lines.
     """
     binary = BINARIZERS[binarizer](grey)
-    if is_blank(grey, binary):
+    runs = find_runs(binary)
+    if is_blank(grey, binary, runs):
         raise NoWritingError("blank, or only noise")
     to_scan: Floats = np.eye(3)
     if clean and kind == "page":
-        runs, to_scan = _handwriting(grey, _inside(binary, lines) if lines else binary)
+        if lines:
+            binary = _inside(binary, lines)
+            runs = find_runs(binary)
+        runs, to_scan = _handwriting(grey, binary, runs)
     elif clean:
-        runs = _despeckled(connect(find_runs(binary)))
-    else:
-        runs = find_runs(binary)
+        runs = _despeckled(connect(runs))
     mask, top, left = paint(runs)
     to_scan = to_scan @ [[1, 0, top], [0, 1, left], [0, 0, 1]]
     if kind == "signature":
@@ -75,9 +77,9 @@ def _despeckled(marks: Marks) -> Ints:
     return marks.runs_of(~is_speck(marks, pen))
 
 
-def _handwriting(grey: Grey, binary: Mask) -> tuple[Ints, Floats]:
+def _handwriting(grey: Grey, binary: Mask, runs: Ints) -> tuple[Ints, Floats]:
     """The runs of a page's handwriting, upright, and the matrix that takes them to the scan."""
-    marks, to_scan = connect(find_runs(binary)), np.eye(3)
+    marks, to_scan = connect(runs), np.eye(3)
     if turns := quarter_turns(marks):
         last_row, last_column = grey.shape[0] - 1, grey.shape[1] - 1
         to_scan[:2] = (

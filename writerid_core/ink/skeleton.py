@@ -2,27 +2,22 @@
 
 import numpy as np
 
-from writerid_core.arrays import Array, Mask
+from writerid_core.arrays import Array, Ints, Mask
 from writerid_core.compiled import kernel
+from writerid_core.ink.bits import pack, packed_runs
 
 _ONE, _LAST = np.uint64(1), np.uint64(63)
 
 
-def skeletonize(mask: Mask) -> Mask:
-    """Guo and Hall's (1989) thinning, which keeps every component and every hole.
+def skeletonize(mask: Mask) -> Ints:
+    """Guo and Hall's (1989) thinning, which keeps every component and every hole, as runs.
 
-    >>> skeletonize(np.ones((3, 5), np.uint8))
-    array([[0, 0, 0, 0, 0],
-           [0, 1, 1, 1, 0],
-           [0, 0, 0, 0, 0]], dtype=uint8)
+    >>> skeletonize(np.ones((3, 5), np.uint8)).tolist()
+    [[1, 1, 4]]
     """
-    height, width = mask.shape
-    # An empty row above and below, and an empty word at each side, spare the kernel every border.
-    words = np.zeros((height + 2, width // 64 + 3), np.uint64)
-    packed = words.view(np.uint8)[1:-1, 8 : 8 + (width + 7) // 8]
-    packed[:] = np.packbits(mask, axis=1, bitorder="little")
+    words = pack(mask)
     _thin(words.reshape(-1), words.shape[1])
-    return np.unpackbits(packed, axis=1, count=width, bitorder="little")
+    return packed_runs(words)
 
 
 @kernel

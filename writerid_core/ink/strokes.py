@@ -50,7 +50,7 @@ def find_strokes(grey: Grey) -> Mask:
         runs = find_runs(_cut(dark[own], highs[own], lows[own], floor, edge))
         runs[:, 0] += own.start
         all_edges.append(_measure(runs, dark, highs, max(1, blur_radius(sigma))))
-        all_runs.append(runs + np.array([top, left, left], runs.dtype))
+        all_runs.append(_moved(runs, top, left))
 
     mask = np.zeros(grey.shape, np.uint8)
     if any(map(len, all_runs)):
@@ -128,6 +128,13 @@ def _measure(runs: Ints, dark: Grey, highs: Array, step: int) -> Floats:
             edges[run, 0] += across * across + down * down
         edges[run, 1] = np.float32(highs[row, (start + stop) // 2]) ** 2
     return edges
+
+
+@kernel
+def _moved(runs: Ints, down: int, right: int) -> Ints:
+    for run in runs:
+        run[0], run[1], run[2] = run[0] + down, run[1] + right, run[2] + right
+    return runs
 
 
 @kernel

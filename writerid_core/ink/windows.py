@@ -7,9 +7,13 @@ import numpy as np
 
 from writerid_core.arrays import Array, Ints, Mask
 from writerid_core.compiled import kernel
+from writerid_core.ink.marks import find_runs
 from writerid_core.ink.skeleton import skeletonize
 
 Placement = Literal["adaptive", "sliding", "regular"]
+
+_INK, _SKELETON = 1, 3
+"""Skeleton is ink too, so both have the lowest bit set."""
 
 
 def place_windows(mask: Mask, size: int, placement: Placement = "adaptive") -> Ints:
@@ -31,12 +35,20 @@ def place_windows(mask: Mask, size: int, placement: Placement = "adaptive") -> I
     if placement == "sliding":
         _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask)
         return _slide(labels, boxes[:, cv2.CC_STAT_TOP].copy(), size)
-    margin = size + 1
-    ink, skeleton = (np.pad(image, margin) for image in (mask, skeletonize(mask)))
-    seeds = np.flatnonzero(skeleton.view(np.bool_))
-    turned = _follow(cv2.flip(ink, -1), cv2.flip(skeleton, -1), ink.size - 1 - seeds[::-1], size)
-    upright = _follow(ink, skeleton, seeds, size)
-    return np.concatenate([upright, np.subtract(ink.shape, size) - turned]) - margin
+    ink, skeleton = find_runs(mask), skeletonize(mask)
+    upright = _follow(ink, skeleton, mask.shape, size)
+    turned = _follow(_turned(ink, mask.shape), _turned(skeleton, mask.shape), mask.shape, size)
+    return np.concatenate([upright, np.subtract(mask.shape, size) - turned])
+
+
+@kernel
+def _turned(runs: Ints, shape: tuple[int, ...]) -> Ints:
+    """The same ink upside down."""
+    turned = np.empty_like(runs)
+    for i in range(len(runs)):
+        turned[-1 - i, 0] = shape[0] - 1 - runs[i, 0]
+        turned[-1 - i, 1], turned[-1 - i, 2] = shape[1] - runs[i, 2], shape[1] - runs[i, 1]
+    return turned
 
 
 @kernel
@@ -45,9 +57,13 @@ def cut_windows(image: Array, corners: Ints, size: int) -> Array:
     windows = np.zeros((len(corners), size, size), image.dtype)
     for i in range(len(corners)):
         top, left = corners[i, 0], corners[i, 1]
+        first = max(left, 0)
+        width = min(left + size, image.shape[1]) - first
         for row in range(max(top, 0), min(top + size, image.shape[0])):
-            for column in range(max(left, 0), min(left + size, image.shape[1])):
-                windows[i, row - top, column - left] = image[row, column]
+            # Unsigned, to spare the test for a negative index.
+            for j in range(width):
+                pixel = image[np.uint64(row), np.uint64(first + j)]
+                windows[i, np.uint64(row - top), np.uint64(first - left + j)] = pixel
     return windows
 
 
@@ -74,61 +90,64 @@ def _slide(labels: Array, tops: Array, size: int) -> Ints:
 
 
 @kernel
-def _follow(ink: Array, skeleton: Array, seeds: Ints, size: int) -> Ints:
-    """Each window erases the ink and skeleton under it, and holds a skeleton pixel of its own."""
-    corners = np.empty((len(seeds), 2), np.int64)
-    stack = np.empty(len(seeds), np.int64)
+def _follow(ink: Ints, skeleton: Ints, shape: tuple[int, ...], size: int) -> Ints:
+    """From runs. Each window erases what lies under it, and holds a skeleton pixel of its own."""
+    margin = size + 1
+    page = np.zeros((shape[0] + 2 * margin, shape[1] + 2 * margin), np.uint8)
+    for runs, value in ((ink, _INK), (skeleton, _SKELETON)):
+        for run in range(len(runs)):
+            row, start, stop = runs[run, 0] + margin, runs[run, 1] + margin, runs[run, 2] + margin
+            for column in range(np.uint64(start), np.uint64(stop)):
+                page[row, column] = value
+    corners = np.empty(((skeleton[:, 2] - skeleton[:, 1]).sum(), 2), np.int64)
+    stack = np.empty(len(corners), np.int64)
     amounts = np.empty(2 * size - 1, np.int64)
     count = 0
-    for seed in seeds:
-        row, column = divmod(seed, skeleton.shape[1])
-        if not skeleton[row, column]:
-            continue
-        top = row
-        while top > row - size // 2 and ink[top - 1, column]:
-            top -= 1
-        left = _best_start(ink, top, column, size, amounts)
-        depth = 0
-        while top >= 0:
-            ink[top : top + size, left : left + size] = 0
-            skeleton[top : top + size, left : left + size] = 0
-            corners[count, 0], corners[count, 1] = top, left
-            stack[depth] = count
-            count, depth, top = count + 1, depth + 1, -1
-            while depth and top < 0:
-                last = stack[depth - 1]
-                top, left = _next_window(
-                    ink, skeleton, corners[last, 0], corners[last, 1], size, amounts
-                )
-                depth -= top < 0
-    return corners[:count]
+    for run in range(len(skeleton)):
+        row = skeleton[run, 0] + margin
+        for column in range(skeleton[run, 1] + margin, skeleton[run, 2] + margin):
+            if not page[row, column]:
+                continue
+            top = row
+            while top > row - size // 2 and page[top - 1, column]:
+                top -= 1
+            left = _best_start(page, top, column, size, amounts)
+            depth = 0
+            while top >= 0:
+                page[top : top + size, left : left + size] = 0
+                corners[count, 0], corners[count, 1] = top, left
+                stack[depth] = count
+                count, depth, top = count + 1, depth + 1, -1
+                while depth and top < 0:
+                    at = stack[depth - 1]
+                    top, left = _next_window(page, corners[at, 0], corners[at, 1], size, amounts)
+                    depth -= top < 0
+    return corners[:count] - margin
 
 
 @kernel
-def _next_window(
-    ink: Mask, skeleton: Mask, top: int, left: int, size: int, amounts: Ints
-) -> tuple[int, int]:
+def _next_window(page: Array, top: int, left: int, size: int, amounts: Ints) -> tuple[int, int]:
     """A window against the first side (E, W, S, N) that uncovered skeleton touches, or (-1, -1)."""
     for column, beside in ((left + size, left + size), (left - 1, left - size)):
         for row in range(top, top + size):
-            if skeleton[row, column]:
-                return _best_start(ink.T, beside, row, size, amounts), beside
+            if page[np.uint64(row), column] == _SKELETON:
+                return _best_start(page.T, beside, row, size, amounts), beside
     for row, beside in ((top + size, top + size), (top - 1, top - size)):
         for column in range(left - 1, left + size + 1):
-            if skeleton[row, column]:
-                return beside, _best_start(ink, beside, column, size, amounts)
+            if page[row, np.uint64(column)] == _SKELETON:
+                return beside, _best_start(page, beside, column, size, amounts)
     return -1, -1
 
 
 @kernel
-def _best_start(ink: Mask, top: int, through: int, size: int, amounts: Ints) -> int:
+def _best_start(page: Array, top: int, through: int, size: int, amounts: Ints) -> int:
     """Slide a window along its rows, keeping column ``through`` inside, to hold the most ink."""
     first = through - size + 1
-    strip = ink[top : top + size, first : through + size]
+    strip = page[top : top + size, first : through + size]
     for i in range(2 * size - 1):
         amount = 0
         for row in range(size):
-            amount += strip[row, i]
+            amount += strip[row, i] & _INK
         amounts[i] = amount
     held = most = earliest = latest = 0
     for i in range(1, size):

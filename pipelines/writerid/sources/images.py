@@ -62,7 +62,7 @@ class ImageFrames:
             if image.format == "JPEG2000" and _is_deep_colour_jp2(image, self._data):
                 return _grey(_decode_deep_colour_jp2(self._data))
             if image.format in ("JPEG", "MPO"):
-                _load_jpeg(image, self._data, self._header_size)
+                return _decode_jpeg(image, self._data, self._header_size)
             ImageOps.exif_transpose(image, in_place=True)
             return _grey(image)
 
@@ -94,12 +94,17 @@ def _explained() -> Iterator[None]:
         raise BadPageError(f"truncated, damaged or of an unsupported kind ({error})") from error
 
 
-def _load_jpeg(image: Image.Image, data: bytes, header_size: int) -> None:
+def _decode_jpeg(image: Image.Image, data: bytes, header_size: int) -> Grey:
     """Decode luma alone, and refuse the short files that libjpeg would quietly fill up."""
     end = data.rfind(_END_OF_JPEG)
     if end < header_size:  # a thumbnail in the header has a marker of its own
         raise BadPageError("truncated: the JPEG has no end marker")
     image.draft("L", None)
+    # Lent the array's memory, Pillow decodes straight into it, and the page is never copied.
+    grey = np.zeros((image.height, image.width), np.uint8)
+    lent = Image.frombuffer("L", image.size, grey).im
+    if image.mode == "L" and getattr(image, "tile", None):
+        image.im = lent
     image.load()
     if image.getpixel((image.width - 1, image.height - 1)) == 128:
         # Mid-grey is what missing data looks like. If it is missing, more of it changes the image.
@@ -107,6 +112,8 @@ def _load_jpeg(image: Image.Image, data: bytes, header_size: int) -> None:
         longer.draft("L", None)
         if longer.tobytes() != image.tobytes():
             raise BadPageError("truncated: the JPEG ends before its pixels do")
+    ImageOps.exif_transpose(image, in_place=True)
+    return grey if image.im is lent else _grey(image)
 
 
 def _is_deep_colour_jp2(image: Image.Image, data: bytes) -> bool:

@@ -1,0 +1,85 @@
+"""A mask as 64 pixels to the word, which makes paper cheap to pass over."""
+
+import numpy as np
+
+from writerid_core.arrays import Array, Ints, Mask
+from writerid_core.compiled import kernel
+
+_ONE, _LAST = np.uint64(1), np.uint64(63)
+_GATHER, _TOP_BYTE = np.uint64(0x0102040810204080), np.uint64(56)
+"""Times this, the lowest bits of a word's eight bytes meet in its top byte."""
+
+
+def pack(mask: Mask) -> Array:
+    """Pixel (r, c) is bit ``c % 64`` of word ``[r + 1, c // 64 + 1]``.
+
+    An empty row above and below, and an empty word at each side, spare kernels every border.
+    """
+    return _pack(np.ascontiguousarray(mask, np.uint8))
+
+
+@kernel
+def _pack(mask: Mask) -> Array:
+    height, width = mask.shape
+    words = np.zeros((height + 2, width // 64 + 3), np.uint64)
+    line = np.zeros(64 * (width // 64 + 1), np.uint8)
+    eights = line.view(np.uint64)
+    for row in range(height):
+        for column in range(width):
+            line[column] = mask[row, column] != 0
+        packed = words[row + 1, 1:].view(np.uint8)
+        for i in range(len(eights)):
+            packed[i] = eights[i] * _GATHER >> _TOP_BYTE
+    return words
+
+
+@kernel
+def packed_runs(words: Array) -> Ints:
+    """(row, start, stop) of each run of ink in a packed mask, in reading order."""
+    stride = words.shape[1]
+    per_row = np.zeros(len(words), np.int64)
+    for row in range(len(words)):
+        line, count = words[row], 0
+        for at in range(stride - 1):
+            count += _count(line[at + 1] & ~_shifted(line[at + 1], line[at]))
+        per_row[row] = count
+    runs = np.empty((per_row.sum(), 3), np.int32)
+    ends, inked = np.empty(64 * stride, np.int32), np.empty(stride, np.uint64)
+    count = 0
+    for row in range(len(words)):
+        if not per_row[row]:
+            continue
+        line = words[row]
+        # Listing the words first saves a branch that cannot be predicted.
+        listed = found = 0
+        for at in range(stride - 1):
+            inked[np.uint64(listed)] = at
+            listed += line[at + 1] != _shifted(line[at + 1], line[at])
+        for i in range(listed):
+            word = line[inked[i] + _ONE]
+            changes = word ^ _shifted(word, line[inked[i]])
+            while changes:
+                lowest = _count(~changes & (changes - _ONE))
+                ends[np.uint64(found)] = 64 * np.int64(inked[i]) + lowest
+                changes &= changes - _ONE
+                found += 1
+        for i in range(found // 2):
+            runs[count, 0], runs[count, 1], runs[count, 2] = row - 1, ends[2 * i], ends[2 * i + 1]
+            count += 1
+    return runs
+
+
+@kernel
+def _shifted(word: np.uint64, before: np.uint64) -> np.uint64:
+    """Each pixel's western neighbour."""
+    return word << _ONE | before >> _LAST
+
+
+@kernel
+def _count(word: np.uint64) -> int:
+    """How many bits are set."""
+    count = 0
+    while word:  # compiled to one instruction
+        word &= word - _ONE
+        count += 1
+    return count
