@@ -13,7 +13,7 @@ from writerid_core.arrays import Floats, Ints
 from writerid_core.matching.members import members_of
 from writerid_core.matching.tree import Tree
 
-_FEWEST_IN_LARGE_HAND = 5
+FEWEST_IN_LARGE_HAND = 5
 _GROWTH = 1.3
 """A gap is measured to where the branch has grown by this factor, so stragglers do not hide it."""
 _LEAST_GAP = 0.11
@@ -63,7 +63,7 @@ def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
     are than its pages from their nearest neighbours. All the pages together have no gap, and are
     one hand only if they have next to no depth, or ``lenience`` times that.
     """
-    if len(distances) < _FEWEST_IN_LARGE_HAND:
+    if len(distances) < FEWEST_IN_LARGE_HAND:
         return np.arange(len(distances))
     tree = Tree(distances)
     levels = np.log(np.maximum(tree.heights, _TINY))
@@ -77,7 +77,7 @@ def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
     few, many = sorted(tree.children[-1], key=lambda node: tree.sizes[node])
     if is_hand[-1] and tree.sizes[few] > 2 and gaps[few] > 2 * _LEAST_GAP:
         is_hand[-1], is_hand[many] = False, True
-    hands = tree.cut(is_hand & (tree.sizes >= _FEWEST_IN_LARGE_HAND))
+    hands = tree.cut(is_hand & (tree.sizes >= FEWEST_IN_LARGE_HAND))
 
     # Beside a hand that has most of the pages, all others look alike. They get a second look.
     rest = np.flatnonzero(hands != np.bincount(hands).argmax())

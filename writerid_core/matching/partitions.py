@@ -9,13 +9,17 @@ from writerid_core.compiled import kernel
 from writerid_core.matching.members import members_of
 from writerid_core.matching.nearest import Neighbours
 
+_CLUMPS_IN_A_PART = 6
+"""A part needs several, since a hand shows only against other hands."""
+
 
 def neighbourhoods(graph: Neighbours, size: int) -> list[Ints]:
-    """Parts of about ``size`` pages, and twice that at most, that keep near neighbours together."""
+    """Parts of about ``size`` pages that keep near neighbours together."""
     count, k = graph.indices.shape
     links = np.argsort(graph.distances, axis=None, kind="stable")
     links = links[graph.indices.ravel()[links] >= 0]
-    clumps = _join(count, links // k, graph.indices.ravel()[links].astype(np.int64), size)
+    others = graph.indices.ravel()[links].astype(np.int64)
+    clumps = _join(count, links // k, others, size // _CLUMPS_IN_A_PART)
     loads = [(0, part) for part in range(-(-count // size))]
     part_of = np.empty(count, np.int64)
     for rows in sorted(members_of(clumps), key=len, reverse=True):

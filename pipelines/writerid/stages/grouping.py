@@ -11,7 +11,7 @@ from writerid.stages.compare import Vectors, block_rows, neighbours
 from writerid.stages.corpus import Corpus
 from writerid.stages.workers import Workers
 from writerid_core.arrays import Flags, Floats, Ints
-from writerid_core.matching.grouping import group_hands, large_hands
+from writerid_core.matching.grouping import FEWEST_IN_LARGE_HAND, group_hands, large_hands
 from writerid_core.matching.members import members_of
 from writerid_core.matching.partitions import linked, neighbourhoods
 
@@ -60,7 +60,9 @@ def group_vectors(
         ((_, hands),) = workers.each(
             "join", _large_hands, [_Part(rows, vectors[rows])], plain, light=True
         )
-        groups = linked(groups, rows, hands)
+        # Small groups were seen whole, and one page of each would pass for a hand of their script.
+        is_large = np.bincount(groups)[groups[rows]] >= FEWEST_IN_LARGE_HAND
+        groups = linked(groups, rows[is_large], hands[is_large])
     pieces = pieces[np.argsort(-sizes, kind="stable")]
     return groups, pieces[np.unique(groups[pieces], return_index=True)[1]]
 
