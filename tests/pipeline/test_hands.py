@@ -77,7 +77,9 @@ def test_hands_that_span_several_parts_are_joined(monkeypatch):
     traits = random.normal(size=(len(sizes), 1024)) * (1 + 40 / np.arange(1, 1025) ** 0.6)
     vectors = compare.Held(quantise(traits[writers] + random.normal(size=(len(writers), 1024))))
     groups, typical = grouping.group_vectors(Workers.here(), vectors, Cosine(), Cosine())
-    assert adjusted_rand_score(writers, groups) > 0.99
+    # A part has about 100 pages. A few of a hand, alone in their part, may stay apart.
+    assert adjusted_rand_score(writers, groups) > 0.95
+    assert np.bincount(groups).max() > 300
     assert sorted(groups[typical]) == sorted(set(groups))
 
 
