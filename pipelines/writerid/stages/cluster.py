@@ -96,6 +96,8 @@ def _start_here(count: int) -> Iterator[Client]:
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
             silence_logs=logging.CRITICAL,
+            # Ctrl-C reaches the whole process group, and it is for this process to answer.
+            preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
