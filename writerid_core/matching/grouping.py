@@ -73,6 +73,8 @@ def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
     room = np.where(gaps < _LEAST_GAP, -np.inf, gaps + free - _BRANCH_COST / tree.sizes)
     room[-1] = lenience * free[-1]
     is_hand = levels - tree.means(nearest) < room
+    # Faint hands hardly deepen a collection either, but most pages then lie in a clear branch.
+    is_hand[-1] &= (tree.cut(gaps >= _LEAST_GAP) >= tree.pages).mean() < 0.5
     # A few strangers hardly deepen a large hand, but they form a clear branch beside it.
     few, many = sorted(tree.children[-1], key=lambda node: tree.sizes[node])
     if is_hand[-1] and tree.sizes[few] > 2 and gaps[few] > 2 * _LEAST_GAP:

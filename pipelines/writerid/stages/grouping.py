@@ -19,6 +19,7 @@ MOST_PAGES = 300_000
 """The neighbour graph compares every pair."""
 
 _NEIGHBOURS = 8
+_PAGES_OF_A_GROUP = 10
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,17 @@ def group_vectors(
     for part, typical in workers.each("group", _typical_rows, parts, plain, light=count <= most):
         groups[part.rows] = part.rows[typical]
 
-    # A hand may lie in several parts. Pages at even steps through all the groups show where.
+    # A hand may lie in several parts. A few pages from each of the largest groups show where.
     pieces, sizes = np.unique(groups, return_counts=True)
     if count > most:
-        rows = np.argsort(groups, kind="stable")[np.linspace(0, count - 1, most, dtype=int)]
+        largest = sorted(members_of(groups), key=len, reverse=True)[:most]
+        rows = np.concatenate([each[:: -(-len(each) // _PAGES_OF_A_GROUP)] for each in largest])[
+            :most
+        ]
         ((_, hands),) = workers.each(
             "join", _large_hands, [_Part(rows, vectors[rows])], plain, light=True
         )
-        # Small groups were seen whole, and one page of each would pass for a hand of their script.
+        # Small groups were seen whole. They are here only for the large ones to stand out from.
         is_large = np.bincount(groups)[groups[rows]] >= FEWEST_IN_LARGE_HAND
         groups = linked(groups, rows[is_large], hands[is_large])
     pieces = pieces[np.argsort(-sizes, kind="stable")]
