@@ -177,3 +177,14 @@ def test_overlapping_runs_both_end_correctly(archive, indexed, tmp_path, client,
     with ThreadPoolExecutor(2) as pool:
         assert [r.added + r.unchanged for r in pool.map(run, range(2))] == [18, 18]
     assert_same_pages(writerid.open(tmp_path / "store"), indexed)
+
+
+def test_a_reader_reads_only_the_rows_added_since(tmp_path):
+    create_store(str(tmp_path))
+    store = Store(str(tmp_path))
+    for key in range(5):
+        store.append({"removed": {"key": [key], "removed": [True]}})
+        layer = store.snapshot().layer("removed")
+        if key != 2:
+            assert layer.column("key").tolist() == list(range(key + 1))
+            shutil.rmtree(layer.segments[-1].url(store.root, "key"))

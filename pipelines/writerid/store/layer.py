@@ -20,7 +20,18 @@ class Layer:
         self.root, self.name, self.segments = root, name, tuple(segments)
         self._starts = np.cumsum([0, *(segment.rows for segment in segments)])
         self._columns: dict[str, Array] = {}
+        self._heads: dict[str, tuple[int, Array]] = {}
+        """By column, a number of first segments and what they hold, from an earlier commit."""
         self._last: tuple[Hashable, Any] | None = None
+
+    def grown_to(self, segments: Sequence[Segment]) -> "Layer":
+        """The layer at a later commit. If rows were only added, only they will be read."""
+        if self.segments == tuple(segments):
+            return self
+        later, count = Layer(self.root, self.name, segments), len(self.segments)
+        if count and later.segments[:count] == self.segments:
+            later._heads = self._heads | {n: (count, c) for n, c in list(self._columns.items())}
+        return later
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -34,8 +45,8 @@ class Layer:
     def _read(self, name: str) -> Array:
         if not self.segments:
             return np.empty(0, columns_of(self.name)[name].dtype)
-        first = self.segments[0].read(self.root, name)
-        if len(self.segments) == 1:
+        count, first = self._heads.pop(name, None) or (1, self.segments[0].read(self.root, name))
+        if len(self.segments) == count:
             return first
         whole = np.empty((len(self), *first.shape[1:]), first.dtype)
         whole[: len(first)] = first
@@ -43,7 +54,7 @@ class Layer:
         def fill(i: int) -> None:
             whole[self._starts[i] : self._starts[i + 1]] = self.segments[i].read(self.root, name)
 
-        list(readers.map(fill, range(1, len(self.segments))))
+        list(readers.map(fill, range(count, len(self.segments))))
         return whole
 
     def values(self, name: str) -> Values:

@@ -21,10 +21,13 @@ class Snapshot:
         self.root, self.state = root, state
         self._kept: dict[Hashable, Any] = {}
         self._layers: dict[str, Layer] = {
-            name: layer
+            name: layer.grown_to(state.layers[name])
             for name, layer in (list(earlier._layers.items()) if earlier else ())
-            if layer.segments == tuple(state.layers.get(name, ()))
+            if name in state.layers
         }
+        if earlier:
+            # It and its pages refer to each other, which would keep outdated vectors in memory.
+            vars(earlier).pop("pages", None)
 
     def layer(self, name: str) -> Layer:
         if name not in self._layers:
