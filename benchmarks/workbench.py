@@ -6,12 +6,16 @@ python benchmarks/workbench.py marks STORE --source iam
 """
 
 import argparse
+import itertools
 import json
+import os
+import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import httpx
+import large_store
 import numpy as np
 import psutil
 import servers
@@ -24,9 +28,10 @@ from writerid_core.ink.views import strongest_strokes
 
 
 def speed(options):
-    """Each request's wall time and the server's CPU time: the first, then the median and worst."""
+    """Each request's wall time and the server's CPU time."""
     scan, random = options.scan.read_bytes(), np.random.default_rng(0)
-    run = servers.start_writerid("serve", "--store", options.store, "--port", 0, "--read-only")
+    copy = shutil.copytree(options.store, f"{options.store}-served", copy_function=os.link)
+    run = servers.start_writerid("serve", "--store", copy, "--port", 0, "--read-only")
     try:
         url, server = json.loads(run.stdout.readline())["url"], psutil.Process(run.pid)
         client = httpx.Client(base_url=url, timeout=600, trust_env=False)
@@ -54,10 +59,15 @@ def speed(options):
             ),
             "search by an uploaded scan": lambda _: client.post("/api/search", content=scan),
         }
+        writer, new = writerid.open(copy), itertools.count(10**7, 100)
+        for name in ("browse", "search by page id"):
+            requests[f"{name}, first after a commit"] = requests[name]
         for name, request in requests.items():
             times = []
             for _ in range(options.repeats):
                 page = any_page()
+                if name.endswith("commit"):
+                    large_store.grow(writer, 100, 1, next(new))
                 wall, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
                 request(page).raise_for_status()
                 times.append((time.perf_counter() - wall, sum(server.cpu_times()[:2]) - cpu))
@@ -69,6 +79,7 @@ def speed(options):
         print(f"memory: {server.memory_info().rss / 1e6:.0f} MB")
     finally:
         run.terminate()
+        shutil.rmtree(copy)
 
 
 def marks(options):
@@ -93,8 +104,8 @@ def marks(options):
     for i, name in enumerate(["marked", "random, shuffled", "random, shifted", "least"]):
         print(
             f"{name}: {shares[:, i].mean():.1%} of the ink, likeness falls by "
-            f"{losses[:, i].mean():.3f}; the marked cost more in "
-            f"{(losses[:, 0] > losses[:, i]).sum()} pairs"
+            f"{losses[:, i].mean():.3f}"
+            + (f"; the marked cost more in {(losses[:, 0] > losses[:, i]).sum()} pairs" * (i > 0))
         )
 
 

@@ -100,7 +100,9 @@ def test_a_page_zooms_and_a_dragged_region_is_searched(tab, shelf, served):
     expect(tab.locator("#legend")).to_be_visible()
     fitted = image.bounding_box()
     tab.locator(".pane").press("+")
-    assert image.bounding_box()["width"] == pytest.approx(1.5 * fitted["width"], abs=1)
+    zoomed = image.bounding_box()
+    assert zoomed["width"] == pytest.approx(1.5 * fitted["width"], abs=1)
+    assert zoomed["x"] == pytest.approx(fitted["x"] - fitted["width"] / 4, abs=2)
     tab.locator(".pane").press("0")
 
     press(tab, "Drag a region")

@@ -17,8 +17,8 @@ function start(root) {
   }
 
   for (const choice of $$("[name=view]")) choice.onchange = load;
-  viewer.onblur = () => {
-    if (size || viewer.image.naturalWidth >= viewer.extent[2]) return;
+  viewer.onstretch = (width) => {
+    if (size || width >= viewer.extent[2]) return;
     size = LARGEST;
     load();
   };

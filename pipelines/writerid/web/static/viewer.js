@@ -10,8 +10,9 @@ const KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
 export class Viewer {
   extent = [0, 0, 1, 1];
   onselect = () => {};
-  onblur = () => {}; // The picture is being shown larger than it is.
+  onstretch = () => {}; // The picture is being shown larger than it is.
   #zoom = 1;
+  #loaded; // The size of the latest picture, which stands while the next one loads.
 
   constructor(root) {
     this.pane = $(".pane", root);
@@ -32,7 +33,12 @@ export class Viewer {
       this.#zoomBy(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), event);
     };
     this.leaf.onpointerdown = (event) => this.#drag(event);
-    this.image.onload = () => this.#layOut();
+    this.image.onload = () => {
+      this.#loaded = [this.image.naturalWidth, this.image.naturalHeight];
+      this.leaf.style.aspectRatio = this.#loaded.join(" / ");
+      this.#layOut();
+    };
+    if (this.image.naturalWidth) this.image.onload();
     new ResizeObserver(() => this.#layOut()).observe(this.pane, { box: "border-box" });
   }
 
@@ -57,11 +63,11 @@ export class Viewer {
   }
 
   #layOut() {
-    const { naturalWidth, naturalHeight } = this.image;
-    if (!naturalWidth) return;
-    const fit = Math.min(this.pane.offsetWidth, (this.pane.offsetHeight * naturalWidth) / naturalHeight) - 2;
+    if (!this.#loaded) return;
+    const [width, height] = this.#loaded;
+    const fit = Math.min(this.pane.offsetWidth, (this.pane.offsetHeight * width) / height) - 2;
     this.leaf.style.width = `${fit * this.#zoom}px`;
-    if (fit * this.#zoom * devicePixelRatio > naturalWidth) this.onblur();
+    if (fit * this.#zoom * devicePixelRatio > width) this.onstretch(width);
   }
 
   // The point under the pointer, or else the middle, stays where it is.
