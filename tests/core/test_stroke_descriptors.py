@@ -45,12 +45,18 @@ def test_grids_agree_with_a_sum_over_all_points(extent):
     np.testing.assert_allclose(direction_grids(cells, directions, chosen) ** 2, shares, atol=2e-5)
 
 
+def test_a_very_full_page_is_read_from_top_to_bottom():
+    rings = np.tile(np.pad(np.pad([[0]], 2, constant_values=1), 2), (120, 120)).astype(np.uint8)
+    rows = trace_outline(rings, 0.25).sources[:, 0]
+    assert np.histogram(rows, 6, (0, len(rings)))[0].min() > 30_000
+
+
 def test_work_on_noise_is_capped():
     noise = np.uint8(np.random.default_rng(0).random((900, 900)) < 0.5)
     outline = trace_outline(noise, 0.25)
     points, levels = describe_strokes(outline, 500)
-    assert len(outline.points) == 300_000
-    assert len(points) == len(levels[0]) == 500
+    assert 100_000 < len(outline.points) <= 300_000
+    assert 450 < len(points) == len(levels[0]) <= 500
     assert all(len(level) <= 500 and np.isfinite(level).all() for level in levels)
 
 

@@ -31,6 +31,7 @@ _SMOOTHING = 0.9
 _SHORTEST_CURVE = 8.0
 
 _MOST_POINTS = 300_000
+_BANDS = 6
 _REACH = (GRID + 1) / 2
 """In cells: a point farther than this from the centre, along either axis, adds nothing."""
 
@@ -50,7 +51,7 @@ class Outline:
 def trace_outline(mask: Mask, scale: float) -> Outline:
     """The outline of writing that is ``scale`` times the standard size. Specks are left out.
 
-    It stops at 300,000 points, which is about twelve ordinary paragraphs.
+    Of more than 300,000 points, about twelve ordinary paragraphs, it keeps bands across the page.
     """
     contours = trace_contours(mask)
     # Contours join pixel centres, so they lie a pixel closer together than the stroke is wide,
@@ -60,8 +61,12 @@ def trace_outline(mask: Mask, scale: float) -> Outline:
     reach = round(2.5 * sigma)
     window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     window = (window / window.sum() / scale).astype(np.float32)
+    share = _MOST_POINTS * _STEP * scale / max(len(contours.points), 1)
+    starts, sizes = contours.offsets[:-1], np.diff(contours.offsets)
+    kept = sizes >= _SHORTEST_CURVE * scale
+    kept &= contours.points[starts, 0] * (_BANDS / len(mask)) % 1 < share
     samples, sources = _resample(
-        contours.points, contours.offsets, window, (_PEN - pen) / 2, _SHORTEST_CURVE * scale
+        contours.points, starts[kept], sizes[kept], window, (_PEN - pen) / 2
     )
     directions = np.arctan2(samples[:, 2], samples[:, 3]) / np.float32(2 * np.pi)
     return Outline(samples[:, :2], directions, contours.points.take(sources, axis=0))
@@ -106,16 +111,14 @@ def direction_grids(cells: Floats, directions: Floats, chosen: Ints) -> Floats:
 
 @vector_kernel
 def _resample(
-    points: Ints, offsets: Ints, window: Floats, widening: float, shortest: float
+    points: Ints, starts: Ints, sizes: Ints, window: Floats, widening: float
 ) -> tuple[Floats, Ints]:
     """Rows of (row, column, tangent's row, tangent's column), and the index of their source."""
     samples = np.empty((_MOST_POINTS, 4), np.float32)
     sources = np.empty(_MOST_POINTS, np.int64)
     count = 0
-    for curve in range(len(offsets) - 1):
-        first, size = offsets[curve], offsets[curve + 1] - offsets[curve]
-        if size < shortest:
-            continue
+    for curve in range(len(starts)):
+        first, size = starts[curve], sizes[curve]
         moved = _smooth_and_widen(points[first : first + size], window, np.float32(widening))
         along = np.zeros(size + 1)
         for i in range(size):

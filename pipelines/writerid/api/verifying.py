@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from writerid.api.judging import Basis, Distributions, Judge, Judgement, Verdict, deviations, times
-from writerid.api.named import only, parse_name
-from writerid.api.queries import Query, Upload, resolve
+from writerid.api.named import parse_name
+from writerid.api.queries import Query, Upload, resolve_one
 from writerid.api.session import Location, Session, flattened
 from writerid.methods.base import joined
 from writerid.stages.corpus import Corpus, Where
@@ -59,7 +59,7 @@ class Verifying(Session):
         ``where`` chooses the pages among which the distance is ranked.
         """
         corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
-        first, second = (_one(corpus, what) for what in flattened([a, b]))
+        first, second = (resolve_one(corpus, what) for what in flattened([a, b]))
         judge = Judge(corpus)
         rows = (corpus.measure.prepare(query.encoding) for query in (first, second))
         distance = float(corpus.measure.distances(*rows)[0, 0])
@@ -88,10 +88,6 @@ class Verifying(Session):
             distributions=distributions,
             **vars(found),
         )
-
-
-def _one(corpus: Corpus, what: str | Upload) -> Query:
-    return only(resolve(corpus, what), what.name if isinstance(what, Upload) else what)
 
 
 def _on_one_scan(a: Query, b: Query) -> bool:
