@@ -135,10 +135,8 @@ def compare(folder, collection, pages):
             seconds, pids = time.perf_counter() - start, client.run(os.getpid).values()
             memory = max(peak_megabytes(argparse.Namespace(pid=pid)) for pid in pids)
             rate = pages * (pages - 1) / 2 / seconds / 2
-            print(
-                f"{name}: {seconds:.0f} s, {rate / 1e6:.1f} M pairs/s a core, worker {memory:.0f} MB",
-                flush=True,
-            )
+            speed = f"{rate / 1e6:.1f} M pairs/s a core"
+            print(f"{name}: {seconds:.0f} s, {speed}, worker {memory:.0f} MB", flush=True)
     corpus = Corpus.select(collection.store.snapshot(), "histograms")
     rows, times = corpus.measure.prepare(corpus[:4096].vectors.read()), []
     for _ in range(3):

@@ -1,10 +1,9 @@
 import os
+import random
 import sys
 
 import natsort
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from writerid import storage
 from writerid.errors import MissingError, UsageError, WriteridError
@@ -35,9 +34,11 @@ def ids(*sources, **options):
     return [scan.id for scan in list_scans(sources, **options).scans]
 
 
-@settings(max_examples=50, derandomize=True, database=None)
-@given(st.sets(st.from_regex(r"[ab](0|[1-9][0-9]{0,2})[rv]?", fullmatch=True)))
-def test_natural_order(names):
+@pytest.mark.parametrize("seed", range(5))
+def test_natural_order(seed):
+    choice = random.Random(seed).choice
+    numbers = [choice(range(10 ** choice([1, 2, 3]))) for _ in range(80)]
+    names = {f"{choice('ab')}{number}{choice(['r', 'v', ''])}" for number in numbers}
     assert natural_order(names) == natsort.natsorted(names)
 
 

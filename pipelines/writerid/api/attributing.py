@@ -55,7 +55,9 @@ class Attributing(Grouping, Labelling):
     def attributions(self) -> Attributions | None:
         """`hands`, with their names and without the pages that were moved out."""
         snapshot, hands = self.store.snapshot(), self.hands()
-        return hands and snapshot.keep("attributions", lambda: _attributed(snapshot, hands))
+        if hands is None:
+            return None
+        return snapshot.keep("attributions", lambda: _attributed(snapshot, hands))
 
     def hand(self, id: int) -> NamedHand:
         """One of `attributions`."""

@@ -110,6 +110,6 @@ def _chart(verification: Verification) -> str | None:
     series = {
         "Pairs by one writer": (steps, same),
         "Pairs by two writers": (steps, different),
-        "This pair": ([found.score] * 2, [0, max(*same, *different)]),
+        "This pair": (np.full(2, found.score), np.array([0, max(*same, *different)])),
     }
     return reports.data_url(line_chart(series, "Score, as log10 of a ratio", "Share of pairs, %"))

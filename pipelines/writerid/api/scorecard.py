@@ -108,6 +108,6 @@ def _miss(trial: "Trial", page: str) -> list[_Shown]:
     found = corpus[np.array([own, *nearest])]
     rows = zip(found.ids, found.label("writer"), [None, *distances[nearest].tolist()], strict=True)
     return [
-        _Shown(id, *rest, reports.data_url(encode(open_sheet(corpus.snapshot, id).strip())))
-        for id, *rest in rows
+        _Shown(id, writer, far, reports.data_url(encode(open_sheet(corpus.snapshot, id).strip())))
+        for id, writer, far in rows
     ]

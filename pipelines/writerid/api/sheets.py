@@ -80,7 +80,7 @@ class Sheet:
 
 def _marked(view: Array, cover: Array) -> Array:
     """Grey writing, red where it is covered. The strokes keep the shapes that the scan gives."""
-    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
+    grey: Array = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
     darkest, palest = np.percentile(grey[::3, ::3], [0.5, 70])
     depths = np.interp(np.arange(256), [darkest, palest + 1], [1.0, 0.0])[:, None]
     plain = (_PAPER + (_UNMARKED - _PAPER) * depths).astype(np.uint8)[grey]

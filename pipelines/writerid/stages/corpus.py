@@ -47,7 +47,8 @@ class Corpus:
             chosen = extended(snapshot, generation, features)
         measure = chosen.measure(snapshot.model(generation), features, metric)
         has_vector = _vector_rows(snapshot, generation) >= 0
-        pages = np.flatnonzero(has_vector & snapshot.pages.matching(where) if where else has_vector)
+        wanted = has_vector & snapshot.pages.matching(where) if where else has_vector
+        pages: Ints = np.flatnonzero(wanted)
         if isinstance(chosen, Extended):
             pages = with_values(snapshot, chosen.own, pages)
         if not len(pages):

@@ -45,7 +45,8 @@ class Layer:
     def _read(self, name: str) -> Array:
         if not self.segments:
             return np.empty(0, columns_of(self.name)[name].dtype)
-        count, first = self._heads.pop(name, None) or (1, self.segments[0].read(self.root, name))
+        head = self._heads.pop(name, None)
+        count, first = head or (1, self.segments[0].read(self.root, name))
         if len(self.segments) == count:
             return first
         whole = np.empty((len(self), *first.shape[1:]), first.dtype)
