@@ -44,15 +44,25 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stores", type=Path, help="a folder for the stores")
     parser.add_argument("tables", nargs="+", type=lambda text: Path(text).resolve())
+    parser.add_argument("--each", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--combined", action="store_true")
     parser.add_argument("--preset")
     parser.add_argument("--model-from")
+    parser.add_argument("--grown", action="store_true", help="20 pages, then a table at a time")
     options = parser.parse_args()
     print("| Set | Method | Queries | Top-1 | Top-10 | mAP | mAP reranked | EER | Index |")
-    for table in options.tables:
+    for table in options.tables if options.each else ():
         report(table.parent.name, options.stores / table.parent.name, [table], options)
     if options.combined:
         report("combined", options.stores / "combined", options.tables, options)
+    if options.grown:
+        collection, first = writerid.open(options.stores / "grown"), options.tables[0]
+        few = [row.cells["path"] for row in read_table(str(first)).rows[:20]]
+        collection.index(first, include=few)
+        for table in options.tables:
+            collection.index(table)
+        print("last fitted at", collection.status().methods["embedding"]["fitted_on"], "pages")
+        report("grown", collection.url, options.tables, options)
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def main():
                 server = minio if victim == "minio" else chance.choice([first, second])
                 server.kill()
                 server.start()
-            driver.communicate()
+            driver.communicate(timeout=180)
             finished = driver.returncode in (0, 3)
             if not finished:
                 index(store).communicate()

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import xarray
 from botocore.exceptions import ClientError
@@ -44,6 +46,13 @@ def test_any_characters_in_a_key(s3, bucket, key):
     s3.put_object(Bucket=bucket[5:], Key=f"x/{key}", Body=b"data")
     (entry,) = storage.walk(f"{bucket}/x")
     assert (entry.url, storage.read(entry.url)) == (f"{bucket}/x/{key}", b"data")
+
+
+def test_threads_share_one_connection(s3, monkeypatch):
+    monkeypatch.setenv("AWS_A_NEW_SETTING", "so that none is open yet")
+    with ThreadPoolExecutor(8) as pool:
+        connections = list(pool.map(backend._filesystem, ["s3://bucket/key"] * 8))
+    assert len(set(map(id, connections))) == 1
 
 
 def test_a_missing_bucket(s3, archive):

@@ -6,7 +6,9 @@ import pytest
 
 import writerid
 from writerid.api.identifying import identify
+from writerid.api.judging import Judge
 from writerid.stages import calibrate
+from writerid.stages.corpus import Corpus
 from writerid_core.models.calibration import EDGES, Calibration, bin_of
 
 WRITERS, STRANGER = 24, 90
@@ -77,6 +79,13 @@ def test_hits_are_judged_as_verify_judges(calibrated, rerank):
         pair = calibrated.verify(page(5, 0), hit.page)
         assert (hit.verdict, hit.same_writer) == (pair.verdict, pair.same_writer)
         assert hit.log10_lr == pytest.approx(pair.log10_lr, abs=2e-3)
+
+
+def test_a_hit_allows_for_the_number_of_pages_searched(calibrated):
+    judge = Judge(Corpus.select(calibrated.store.snapshot()))
+    few, many = (judge.judgement(2.0, 50_000, False, searched) for searched in (50, 5000))
+    assert (few.verdict, many.verdict) == ("same writer", "may be chance")
+    assert few.log10_lr == many.log10_lr
 
 
 def test_a_writer_is_named_or_none_is(calibrated, hands):

@@ -26,6 +26,7 @@ Verdict = Literal[
     "same writer",
     "different writers",
     "inconclusive",
+    "may be chance",
     "uncalibrated",
     "not enough writing",
     "same scan",
@@ -114,7 +115,10 @@ class Judge:
         """An image of a page that the model was fitted on is that page."""
         return query.sha256 not in fitted_files(self._corpus)
 
-    def judgement(self, score: float | None, least_amount: float, same_scan: bool) -> Judgement:
+    def judgement(
+        self, score: float | None, least_amount: float, same_scan: bool, searched: int = 1
+    ) -> Judgement:
+        """The ratio is the pair's own. The verdict allows for how many pages were ``searched``."""
         if same_scan:
             return Judgement("same scan")
         if least_amount < self.least_writing:
@@ -123,6 +127,9 @@ class Judge:
             return Judgement("uncalibrated")
         ratio = round(float(self.calibration.log10_lr(np.array(score))), 3)
         side: Verdict = "same writer" if ratio > 0 else "different writers"
+        # At most one stranger in R reaches a ratio of R, so among more than R some may.
+        if 0 < score < np.log10(searched):
+            side = "may be chance"
         return Judgement(side if abs(ratio) >= _DECISIVE else "inconclusive", ratio, ratio > 0)
 
     @property

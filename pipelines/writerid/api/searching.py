@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -41,7 +41,8 @@ class Hit:
     same_scan: bool = False
     """It is a copy of the query itself, and so no evidence about the hand."""
     verdict: Verdict = "uncalibrated"
-    """With the next two, what `verify` says of the query and this page."""
+    """With the next two, what `verify` says of the query and this page; but "may be chance" for a
+    likeness that a stranger could reach among as many pages as were searched."""
     log10_lr: float | None = None
     same_writer: bool | None = None
     rarity: float | None = None
@@ -157,7 +158,8 @@ def _judged(
     ranks = np.searchsorted(np.sort(searched[searched <= own.max()]), own, side="right")
     found = corpus[places]
     scores = judge.score_pages(query, found).tolist() if judge.calibration else [None] * len(found)
-    verdicts = map(judge.judgement, scores, np.minimum(amounts(found), query.amount), same_scan)
+    judged = partial(judge.judgement, searched=len(searched))
+    verdicts = map(judged, scores, np.minimum(amounts(found), query.amount), same_scan)
     return [
         vars(verdict) | {"rarity": int(rank) / len(searched), "deviations": unusual}
         for verdict, rank, unusual in zip(verdicts, ranks, deviations(own, searched), strict=True)

@@ -1,6 +1,7 @@
 """Objects in S3. Each process finds its own credentials, so none travels in a task or a log."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -20,6 +21,8 @@ R = TypeVar("R")
 _PATIENCE_SECONDS = 15
 _BAD_CREDENTIALS = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"}
 
+_connecting = threading.Lock()
+
 
 class _TakenError(WriteridError):
     """A conditional write found the key in use."""
@@ -29,7 +32,10 @@ def _filesystem(url: str) -> Any:
     pairs = (pair.partition("=") for pair in os.environ.get("WRITERID_S3_PROFILES", "").split(","))
     profiles = {bucket.strip(): profile.strip() for bucket, _, profile in pairs}
     environment = tuple(item for item in os.environ.items() if item[0].startswith("AWS_"))
-    return _connect(profiles.get(url.split("/")[2]), environment)
+    # Threads must not each make one. Discarding a spare blocks inside the garbage collector, and
+    # on Python 3.11 that can deadlock a worker whose profiler is taking a sample.
+    with _connecting:
+        return _connect(profiles.get(url.split("/")[2]), environment)
 
 
 @cache
