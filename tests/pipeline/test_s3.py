@@ -87,7 +87,7 @@ def test_a_bucket_can_have_its_own_endpoint(s3, bucket, free_port, monkeypatch, 
     monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("WRITERID_S3_PROFILES", f"{bucket[5:]}=scans")
-    monkeypatch.setattr(backend._call.retry, "stop", lambda state: state.attempt_number == 2)
+    monkeypatch.setattr(backend._retrying, "stop", lambda state: state.attempt_number == 2)
     storage.write({f"{bucket}/a": b"data"})
     assert storage.read(f"{bucket}/a") == b"data"
     with pytest.raises(UnreachableError, match="cannot be reached"):

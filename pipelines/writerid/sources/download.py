@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from os.path import expanduser
 from pathlib import Path
 from urllib.request import getproxies, proxy_bypass
@@ -94,6 +94,7 @@ def _worth_retrying(error: BaseException) -> bool:
     return isinstance(error, _TransientError) and error.retry_after <= LONGEST_WAIT_SECONDS
 
 
+@cache  # one for all calls, for the reason given in `storage.s3`
 def _retrying() -> tenacity.Retrying:
     def wait(state: tenacity.RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
@@ -102,9 +103,9 @@ def _retrying() -> tenacity.Retrying:
 
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception(_worth_retrying),
-        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        stop=lambda state: state.attempt_number >= ATTEMPTS,
         wait=wait,
-        sleep=time.sleep,
+        sleep=lambda seconds: time.sleep(seconds),
         reraise=True,
     )
 

@@ -19,7 +19,7 @@ from writerid.store.store import Store
 from writerid_core.arrays import Array
 from writerid_core.blocks import Blocks
 
-GROWTH = 1.5
+GROWTH = 1.25
 """A model is outgrown when the collection is this many times larger than at its fit."""
 
 _BLOCK_PAGES = 32

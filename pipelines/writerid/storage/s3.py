@@ -32,9 +32,7 @@ def _filesystem(url: str) -> Any:
     pairs = (pair.partition("=") for pair in os.environ.get("WRITERID_S3_PROFILES", "").split(","))
     profiles = {bucket.strip(): profile.strip() for bucket, _, profile in pairs}
     environment = tuple(item for item in os.environ.items() if item[0].startswith("AWS_"))
-    # Threads must not each make one. Discarding a spare blocks inside the garbage collector, and
-    # on Python 3.11 that can deadlock a worker whose profiler is taking a sample.
-    with _connecting:
+    with _connecting:  # or each thread that comes first would make its own
         return _connect(profiles.get(url.split("/")[2]), environment)
 
 
@@ -56,13 +54,21 @@ def _connect(profile: str | None, _environment: object) -> Any:
     return filesystem
 
 
-@tenacity.retry(
+# One for all calls. The decorator would leave a `threading.local` for the garbage collector after
+# each, and collecting one while Dask's profiler takes a sample deadlocks Python 3.11.
+_retrying = tenacity.Retrying(
     retry=tenacity.retry_if_exception_type(UnreachableError),
     wait=tenacity.wait_random_exponential(multiplier=0.2, max=4),
     stop=tenacity.stop_after_delay(_PATIENCE_SECONDS),
     reraise=True,
 )
+
+
 def _call(url: str, action: Callable[[Any], R]) -> R:
+    return _retrying(_try, url, action)
+
+
+def _try(url: str, action: Callable[[Any], R]) -> R:
     try:
         return action(_filesystem(url))
     except (OSError, FSTimeoutError, boto.BotoCoreError, boto.ClientError) as error:
