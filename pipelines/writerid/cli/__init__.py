@@ -1,7 +1,11 @@
 """The `writerid` command: parse, call the API, show. Nothing heavy is imported until one runs."""
 
-# Importing a module registers its commands, in the order that `--help` lists them.
+# Importing a module registers its commands.
 # ruff: noqa: F401, I001
-from writerid.cli import indexing, asking, verifying, grouping, serving, exporting, looking
-from writerid.cli import studying, own, styles, signatures, words, care
+from writerid.cli import indexing, asking, verifying, grouping, serving, exporting, looking, care
+from writerid.cli import studying, own, styles, signatures, words
+from writerid.cli.app import app
 from writerid.cli.app import main as main
+
+# `--help` begins with the commands that fill a store, whichever module was imported first.
+app.registered_commands.sort(key=lambda each: each.callback not in vars(indexing).values())

@@ -3,7 +3,10 @@
 import json
 import signal
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
@@ -60,6 +63,22 @@ def conditions(where: list[str] | None) -> dict[str, list[str]]:
             raise UsageError(f"--where {condition}: write COLUMN=VALUE")
         found.setdefault(column.strip(), []).append(value.strip())
     return found
+
+
+def comparing(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that choose pages and a distance. The command takes them as ``**choice``."""
+    shared = {"where": Where, "method": Method, "features": Features, "metric": Metric}
+
+    @wraps(command)
+    def with_choice(**given: Any) -> None:
+        command(**given | {"where": conditions(given["where"])})
+
+    *own, _ = signature(command).parameters.values()
+    own += [
+        Parameter(n, Parameter.KEYWORD_ONLY, default=None, annotation=t) for n, t in shared.items()
+    ]
+    vars(with_choice)["__signature__"] = Signature(own)
+    return with_choice
 
 
 def _print_version(asked: bool) -> None:

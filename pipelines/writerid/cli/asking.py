@@ -1,23 +1,11 @@
 """Commands that put a question to a store."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import (
-    Features,
-    Json,
-    Method,
-    Metric,
-    Rerank,
-    Scheduler,
-    Store,
-    Where,
-    Workers,
-    app,
-    conditions,
-)
+from writerid.cli.app import Json, Rerank, Scheduler, Store, Workers, app, comparing
 from writerid.cli.terminal import opened, percent, say, show, some, table
 from writerid.cli.verifying import describe_basis
 
@@ -35,6 +23,7 @@ _LEFT_OUT = {
 
 
 @app.command()
+@comparing
 def search(
     queries: Annotated[list[str], Argument(metavar="QUERY...", help="Images or page ids.")],
     store: Store,
@@ -48,11 +37,8 @@ def search(
         bool, Option("--other-volumes", help="None from the query's volume; one from each other.")
     ] = False,
     rerank: Rerank = False,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Find the nearest pages, writers or volumes."""
     with opened(store) as collection:
@@ -64,10 +50,7 @@ def search(
             together=together,
             other_volumes=other_volumes,
             rerank=rerank,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(found, json, _describe_hits)
     if any(result.error for result in found.results):
@@ -101,6 +84,7 @@ def _describe_hits(found: "Found") -> None:
 
 
 @app.command()
+@comparing
 def evaluate(
     store: Store,
     protocol: Annotated[
@@ -114,13 +98,10 @@ def evaluate(
         str | None, Option(metavar="FILE", help="Also write curves and misses as one HTML file.")
     ] = None,
     rerank: Rerank = False,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Score a method against the labels."""
     with opened(store, workers, scheduler) as collection:
@@ -130,10 +111,7 @@ def evaluate(
             pool=pool,
             report=report,
             rerank=rerank,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, describe_evaluation)
 

@@ -1,20 +1,18 @@
 """Commands that write results for other programs."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from writerid.cli.app import (
-    Features,
     Json,
-    Method,
-    Metric,
     Overwrite,
     Scheduler,
     Store,
     Where,
     Workers,
     app,
+    comparing,
     conditions,
 )
 from writerid.cli.terminal import opened, say, show
@@ -24,31 +22,26 @@ if TYPE_CHECKING:
 
 
 @app.command()
+@comparing
 def distances(
     out: Annotated[str, Argument(help="The Zarr group to write.")],
     store: Store,
     top: Annotated[int | None, Option(metavar="K", help="Only each page's K nearest.")] = None,
     full: Annotated[bool, Option("--full", help="The whole matrix, even above 2 GB.")] = False,
     overwrite: Overwrite = False,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
-    """Write the all-pairs matrix, or each page's nearest pages, as Zarr."""
+    """Write all-pairs or nearest-page distances as Zarr."""
     with opened(store, workers, scheduler) as collection:
         result = collection.distances(
             out,
             top=top,
             full=full,
             overwrite=overwrite,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe)
 

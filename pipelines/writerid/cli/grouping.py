@@ -1,19 +1,8 @@
 """The command that groups pages by hand."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from writerid.cli.app import (
-    Features,
-    Json,
-    Method,
-    Metric,
-    Scheduler,
-    Store,
-    Where,
-    Workers,
-    app,
-    conditions,
-)
+from writerid.cli.app import Json, Scheduler, Store, Workers, app, comparing
 from writerid.cli.terminal import opened, say, show, some, table
 
 if TYPE_CHECKING:
@@ -23,20 +12,18 @@ _HANDS_SHOWN = 20
 
 
 @app.command()
+@comparing
 def cluster(
     store: Store,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
-    """Group up to 300,000 pages by hand, without labels, and store the groups."""
+    """Group pages by hand, without labels. It stores the groups, and takes up to 300,000 pages."""
     with opened(store, workers, scheduler) as collection:
         result = collection.cluster(
-            where=conditions(where), method=method, features=features, metric=metric
+            **choice,
         )
     show(result, json, _describe_hands)
 

@@ -121,7 +121,7 @@ def index(
 def refit(
     store: Store, workers: Workers = None, scheduler: Scheduler = None, json: Json = False
 ) -> None:
-    """Fit the models again on today's pages, and encode them again from their ink."""
+    """Fit the models again, and encode from the stored ink."""
     with opened(store, workers, scheduler) as collection:
         result = collection.refit()
     finish_run(result, json)

@@ -26,7 +26,7 @@ def binarize(image: Image, out: Out, binarizer: Binarizer = "default", json: Jso
 
 @app.command()
 def ink(image: Image, out: Out, binarizer: Binarizer = "default", json: Json = False) -> None:
-    """Draw what is kept as handwriting, and what is dropped, over a scan."""
+    """Draw over a scan what is kept and what is dropped."""
     from writerid.api import pictures
 
     result = pictures.draw_ink(image, out, binarizer)

@@ -1,22 +1,11 @@
 """Commands for signatures."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import (
-    Features,
-    Json,
-    Method,
-    Metric,
-    Scheduler,
-    Store,
-    Where,
-    Workers,
-    app,
-    conditions,
-)
+from writerid.cli.app import Json, Scheduler, Store, Workers, app, comparing
 from writerid.cli.indexing import finish_run
 from writerid.cli.terminal import opened, percent, say, show, table
 
@@ -53,25 +42,20 @@ def enrol(
 
 
 @signatures.command()
+@comparing
 def identify(
     signature: Signature,
     store: Store,
     top: Annotated[int, Option(metavar="K", help="How many signers.")] = 10,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Find the nearest signers."""
     with opened(store) as collection:
         result = collection.identify_signature(
             signature,
             top=top,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe_signers)
 
@@ -82,25 +66,20 @@ def _describe_signers(result: "Identified") -> None:
 
 
 @signatures.command()
+@comparing
 def verify(
     signature: Signature,
     writer: Annotated[str, Argument(metavar="SIGNER", help="Who it claims to be from.")],
     store: Store,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Compare a signature with one signer's."""
     with opened(store) as collection:
         result = collection.verify_signature(
             signature,
             writer,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe_claim)
 
@@ -119,28 +98,23 @@ def _describe_claim(claim: "Claim") -> None:
 
 
 @signatures.command()
+@comparing
 def evaluate(
     store: Store,
     enrolled: Annotated[
         int | None,
         Option(metavar="N", help="Enrol each signer's first N.  [default: by `role`, else half]"),
     ] = None,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Score identification, and verification against random and skilled forgeries."""
     with opened(store, workers, scheduler) as collection:
         result = collection.evaluate_signatures(
             enrolled=enrolled,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe_scores)
 

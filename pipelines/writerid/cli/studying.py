@@ -9,13 +9,13 @@ from typer import Argument, Option
 from writerid.cli.app import (
     Features,
     Json,
-    Method,
     Metric,
     Scheduler,
     Store,
     Where,
     Workers,
     app,
+    comparing,
     conditions,
 )
 from writerid.cli.terminal import opened, percent, say, show, table
@@ -36,6 +36,7 @@ Protocol = Annotated[
 _HEADS = {"top1": "Top-1", "top10": "Top-10", "map": "mAP", "eer": "EER"}
 
 
+@comparing
 def _vary(
     context: typer.Context,
     store: Store,
@@ -45,13 +46,10 @@ def _vary(
     out: Out = FOLDER,
     overwrite: Replace = False,
     protocol: Protocol = "leave-one-out",
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     with opened(store, workers, scheduler) as collection:
         result = collection.study(
@@ -60,10 +58,7 @@ def _vary(
             out=out,
             overwrite=overwrite,
             protocol=protocol,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(asdict(result, dict_factory=without_plots), json, lambda _: describe_study(result))
 

@@ -1,23 +1,12 @@
 """Commands for script styles, and for searches that learn from an expert."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import (
-    Features,
-    Json,
-    Method,
-    Metric,
-    Scheduler,
-    Store,
-    Where,
-    Workers,
-    app,
-    conditions,
-)
+from writerid.cli.app import Json, Scheduler, Store, Where, Workers, app, comparing, conditions
 from writerid.cli.studying import FOLDER, Out, Replace, without_plots
 from writerid.cli.terminal import opened, say, show, some, table
 from writerid.errors import UsageError
@@ -73,6 +62,7 @@ def _describe_styles(result: "ScriptStyles") -> None:
 
 
 @styles.command()
+@comparing
 def feedback(
     query: Annotated[str, Argument(help="An image or a page id.")],
     store: Store,
@@ -81,11 +71,8 @@ def feedback(
         Option(metavar="PAGE=SCORE", help="3, 1, 0, -1 or -3, from highly relevant. Repeat it."),
     ] = None,
     top: Top = 10,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Search again, knowing how relevant some pages were."""
     judgements = dict(map(_judgement, judge or ()))
@@ -94,10 +81,7 @@ def feedback(
             query,
             judgements,
             top=top,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe_suggestions)
 
@@ -111,6 +95,7 @@ def _judgement(text: str) -> tuple[str, int]:
 
 
 @styles.command()
+@comparing
 def suggest(
     members: Annotated[list[str], Argument(metavar="PAGE...", help="The group so far.")],
     store: Store,
@@ -118,11 +103,8 @@ def suggest(
         list[str] | None, Option("--not", metavar="PAGE", help="A page that does not belong.")
     ] = None,
     top: Top = 10,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Suggest the next pages for a group."""
     with opened(store) as collection:
@@ -130,15 +112,13 @@ def suggest(
             members,
             rejected or (),
             top=top,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe_suggestions)
 
 
 @styles.command()
+@comparing
 def chain(
     start: Annotated[str, Argument(metavar="PAGE", help="The first query.")],
     store: Store,
@@ -147,11 +127,8 @@ def chain(
         Option(metavar="PAGE", help="The first hit that does not belong. Repeat it, list by list."),
     ] = None,
     top: Top = 10,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Group step by step: the hits before a stop are a group, and the stop is the next query."""
     with opened(store) as collection:
@@ -159,10 +136,7 @@ def chain(
             start,
             stop or (),
             top=top,
-            where=conditions(where),
-            method=method,
-            features=features,
-            metric=metric,
+            **choice,
         )
     show(result, json, _describe_chain)
 

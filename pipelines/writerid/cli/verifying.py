@@ -1,10 +1,10 @@
 """The command that weighs one pair."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
-from writerid.cli.app import Features, Json, Method, Metric, Store, Where, app, conditions
+from writerid.cli.app import Json, Store, app, comparing
 from writerid.cli.terminal import opened, say, show, table
 
 if TYPE_CHECKING:
@@ -13,20 +13,20 @@ if TYPE_CHECKING:
 
 
 @app.command()
+@comparing
 def verify(
     a: Annotated[str, Argument(help="An image or a page id; add @X,Y,W,H for a region.")],
     b: Annotated[str, Argument(help="Another.")],
     store: Store,
-    where: Where = None,
-    method: Method = None,
-    features: Features = None,
-    metric: Metric = None,
     json: Json = False,
+    **choice: Any,
 ) -> None:
     """Weigh whether one hand wrote both."""
     with opened(store) as collection:
         result = collection.verify(
-            a, b, where=conditions(where), method=method, features=features, metric=metric
+            a,
+            b,
+            **choice,
         )
     show(result, json, _describe)
 
