@@ -153,7 +153,7 @@ def main():
     parser.add_argument("--pages", type=int, default=100_000)
     parser.add_argument("--commits", type=int, default=100)
     options = parser.parse_args()
-    methods = ["embedding"] if options.question == "search" else ["embedding", "histograms"]
+    methods = ["embedding"] if options.pages > 100_000 else ["embedding", "histograms"]
     collection = build(options.folder, options.pages, options.commits, methods)
     if question := {"search": search, "compare": compare}.get(options.question):
         question(options.folder, collection, options.pages)

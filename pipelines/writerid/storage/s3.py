@@ -65,7 +65,8 @@ _retrying = tenacity.Retrying(
 
 
 def _call(url: str, action: Callable[[Any], R]) -> R:
-    return _retrying(_try, url, action)
+    result: R = _retrying(_try, url, action)
+    return result
 
 
 def _try(url: str, action: Callable[[Any], R]) -> R:
