@@ -16,6 +16,7 @@ from distributed import Client
 from scaling import peak_megabytes
 
 import writerid
+from writerid.stages.compare import BLOCK_ROWS
 from writerid.stages.corpus import Corpus
 from writerid.store.ink import InkBatch, ink_row
 from writerid.store.schema import LAYERS, page_keys
@@ -138,12 +139,14 @@ def compare(folder, collection, pages):
             speed = f"{rate / 1e6:.1f} M pairs/s a core"
             print(f"{name}: {seconds:.0f} s, {speed}, worker {memory:.0f} MB", flush=True)
     corpus = Corpus.select(collection.store.snapshot(), "histograms")
-    rows, times = corpus.measure.prepare(corpus[:4096].vectors.read()), []
+    rows, times = corpus.measure.prepare(corpus[:BLOCK_ROWS].vectors.read()), []
     for _ in range(3):
         start = time.perf_counter()
         corpus.measure.distances(rows, rows)
         times.append(time.perf_counter() - start)
-    print(f"blocked chi-square keeps {rate / (4096**2 / min(times)):.0%} of its kernel's speed")
+    print(
+        f"blocked chi-square keeps {rate / (BLOCK_ROWS**2 / min(times)):.0%} of its kernel's speed"
+    )
 
 
 def main():

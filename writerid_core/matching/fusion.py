@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -77,12 +79,14 @@ class Fusion:
         return Prepared(tuple(matrices))
 
     def distances(self, queries: Prepared, references: Prepared) -> Floats:
-        total = np.zeros((len(queries), len(references)), np.float32)
-        for parts, p, q in zip(self._passes, queries.matrices, references.matrices, strict=True):
-            metric = METRICS[parts[0].metric]
-            distances = metric.pairwise(np.ascontiguousarray(p), np.ascontiguousarray(q))
-            total += distances if metric.additive else distances * self._factor(parts[0])
-        return total
+        return reduce(
+            iadd, map(self._one_pass, self._passes, queries.matrices, references.matrices)
+        )
+
+    def _one_pass(self, parts: list[Part], p: Array, q: Array) -> Floats:
+        metric = METRICS[parts[0].metric]
+        distances = metric.pairwise(np.ascontiguousarray(p), np.ascontiguousarray(q))
+        return distances if metric.additive else distances * self._factor(parts[0])
 
     def _factor(self, part: Part) -> np.float32:
         return np.float32(part.weight / self._total_weight / (6 * part.spread))

@@ -16,7 +16,8 @@ from writerid_core.matching.rerank import NEIGHBOURS, rerank
 
 R = TypeVar("R")
 
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 2560
+"""A tile stays under 32 MB, above which the allocator maps fresh memory for each."""
 RAGGED_BLOCK_ROWS = 256
 """Ragged encodings are far larger, and far slower to compare."""
 
