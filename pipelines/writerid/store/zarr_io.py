@@ -32,22 +32,34 @@ class _Files(MemoryStore):
         super().__init__()
         self._url, self._missing_ok = url, missing_ok
 
-    async def get(
+    def get_sync(
         self,
         key: str,
+        *,
         prototype: BufferPrototype | None = None,
         byte_range: ByteRequest | None = None,
     ) -> Buffer | None:
         try:
-            data = await asyncio.to_thread(storage.read, f"{self._url}/{key}")
+            data = storage.read(f"{self._url}/{key}")
         except MissingError:
             if self._missing_ok and key != "zarr.json":
                 return None
             raise
         return (prototype or default_buffer_prototype()).buffer.from_bytes(data)
 
+    def set_sync(self, key: str, value: Buffer) -> None:
+        storage.write({f"{self._url}/{key}": value.to_bytes()})
+
+    async def get(
+        self,
+        key: str,
+        prototype: BufferPrototype | None = None,
+        byte_range: ByteRequest | None = None,
+    ) -> Buffer | None:
+        return await asyncio.to_thread(self.get_sync, key, prototype=prototype)
+
     async def set(self, key: str, value: Buffer, byte_range: tuple[int, int] | None = None) -> None:
-        await asyncio.to_thread(storage.write, {f"{self._url}/{key}": value.to_bytes()})
+        await asyncio.to_thread(self.set_sync, key, value)
 
 
 def open_array(url: str) -> ZarrArray:
