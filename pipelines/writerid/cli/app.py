@@ -1,7 +1,6 @@
 """The application, the options that commands share, and how every command ends."""
 
 import json
-import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from writerid.cli.terminal import complain, stop_on_signals
 from writerid.errors import UsageError, WriteridError
 from writerid.version import __version__
 
@@ -101,12 +101,10 @@ def _options(
 
 def main() -> None:
     """Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but pages failed; 130 stopped."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_signals()
     try:
         app(prog_name="writerid")
     except WriteridError as error:
-        from writerid.cli.terminal import complain
-
         complain(str(error))
         if "--json" in sys.argv:
             print(json.dumps({"error": str(error)}))

@@ -4,7 +4,9 @@ import json
 import logging
 import os
 import re
+import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 log = logging.getLogger("writerid")
+_stopping = threading.Event()
 
 _SECONDS_BETWEEN_LINES = 10
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -45,6 +48,18 @@ class _Lines(logging.Handler):
 def _start_logging() -> None:
     log.handlers, log.propagate = [_Lines()], False
     log.setLevel(logging.INFO)
+
+
+def stop_on_signals() -> None:
+    """SIGTERM stops a command as Ctrl-C does."""
+
+    def stop(*_: object) -> None:
+        _stopping.set()
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
 
 
 def complain(message: str) -> None:
@@ -103,7 +118,13 @@ def opened(
     on_first_compilation(announce_compilation)
     with ExitStack() as stack:
         bars = sys.stderr.isatty() and os.environ.get("WRITERID_LOG") != "json"
-        progress = stack.enter_context(_progress_bars()) if bars else _progress_lines()
+        report = stack.enter_context(_progress_bars()) if bars else _progress_lines()
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if _stopping.is_set():  # Python drops an interrupt that lands in a finalizer
+                raise KeyboardInterrupt
+            report(stage, done, total)
+
         try:
             yield writerid.open(store, workers=workers, scheduler=scheduler, progress=progress)
         except KeyboardInterrupt:
