@@ -1,5 +1,6 @@
 """The application, the options that commands share, and how every command ends."""
 
+import io
 import json
 import sys
 from collections.abc import Callable
@@ -102,6 +103,8 @@ def _options(
 def main() -> None:
     """Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but pages failed; 130 stopped."""
     stop_on_signals()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="writerid")
     except WriteridError as error:
