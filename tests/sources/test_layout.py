@@ -3,7 +3,8 @@ import pytest
 
 from writerid.errors import BadPageError
 from writerid.sources import layout
-from writerid.sources.layout import Word, find_layout, parse_layout, read_layout
+from writerid.sources.layout import Word, parse_layout, read_layout
+from writerid.sources.listing import list_scans
 
 ALTO = """<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#">
 <Description><MeasurementUnit>mm10</MeasurementUnit></Description>
@@ -58,10 +59,10 @@ def test_size_limit(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["p.1.XML", "p.1.tif.xml", "alto/p.1.xml", "page/p.1.page.xml"])
 def test_where_layouts_are_found(tmp_path, name):
     (tmp_path / "p.1.tif").touch()
-    assert find_layout(str(tmp_path / "p.1.tif")) is None
+    assert list_scans([str(tmp_path / "p.1.tif")]).scans[0].layout is None
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).touch()
-    assert find_layout(str(tmp_path / "p.1.tif")) == str(tmp_path / name)
+    assert list_scans([str(tmp_path / "p.1.tif")]).scans[0].layout == str(tmp_path / name)
 
 
 def test_real_layouts_parse(data, monkeypatch):

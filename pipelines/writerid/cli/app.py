@@ -51,6 +51,13 @@ Metric = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Of histograms: another distance than chi-square."),
 ]
+Name = Annotated[
+    str | None, typer.Option(help="What the page ids begin with.  [default: the folder's name]")
+]
+WriterFrom = Annotated[
+    str | None,
+    typer.Option(metavar="RULE", help="'folder', or a regular expression on the file name."),
+]
 Rerank = Annotated[bool, typer.Option("--rerank", help="Use the neighbours' neighbours too.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import Json, Scheduler, Store, Workers, app
+from writerid.cli.app import Json, Name, Scheduler, Store, Workers, WriterFrom, app
 from writerid.cli.asking import describe_evaluation
 from writerid.cli.terminal import opened, say, show, size, some, table
 from writerid.errors import UsageError
@@ -46,19 +46,14 @@ def index(
             help="Files, folders, globs, s3:// prefixes, tables, IIIF manifests.",
         ),
     ] = None,
-    name: Annotated[
-        str | None, Option(help="What the page ids begin with.  [default: the folder's name]")
-    ] = None,
+    name: Name = None,
     include: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="Only such files or folders.")
     ] = None,
     exclude: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="No such files or folders.")
     ] = None,
-    writer_from: Annotated[
-        str | None,
-        Option(metavar="RULE", help="'folder', or a regular expression on the file name."),
-    ] = None,
+    writer_from: WriterFrom = None,
     shared_labels: Annotated[
         Literal["same", "different"] | None,
         Option(help="Whether a label that two sources use is one person."),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import Json, Scheduler, Store, Workers, app, comparing
+from writerid.cli.app import Json, Name, Scheduler, Store, Workers, WriterFrom, app, comparing
 from writerid.cli.indexing import finish_run
 from writerid.cli.terminal import opened, percent, say, show, table
 
@@ -24,13 +24,8 @@ def enrol(
         list[str], Argument(metavar="SOURCE...", help="As for `index`; `writer` is the signer.")
     ],
     store: Store,
-    name: Annotated[
-        str | None, Option(help="What the page ids begin with.  [default: the folder's name]")
-    ] = None,
-    writer_from: Annotated[
-        str | None,
-        Option(metavar="RULE", help="'folder', or a regular expression on the file name."),
-    ] = None,
+    name: Name = None,
+    writer_from: WriterFrom = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import Json, Scheduler, Store, Where, Workers, app, conditions
+from writerid.cli.app import (
+    Json,
+    Name,
+    Scheduler,
+    Store,
+    Where,
+    Workers,
+    WriterFrom,
+    app,
+    conditions,
+)
 from writerid.cli.indexing import finish_run
 from writerid.cli.studying import FOLDER, Out, Replace, describe_study, without_plots
 from writerid.cli.terminal import opened, percent, say, show, table
@@ -38,13 +48,8 @@ def index(
             help="Tables with path, writer, word and document; pages with ALTO or PAGE word boxes.",
         ),
     ] = None,
-    name: Annotated[
-        str | None, Option(help="What the ids begin with.  [default: the folder's name]")
-    ] = None,
-    writer_from: Annotated[
-        str | None,
-        Option(metavar="RULE", help="'folder', or a regular expression on the file name."),
-    ] = None,
+    name: Name = None,
+    writer_from: WriterFrom = None,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help=f"{_METHODS}; repeat it.  [default: all]")
     ] = None,

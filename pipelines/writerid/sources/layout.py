@@ -10,7 +10,6 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from writerid import storage
 from writerid.errors import BadPageError
-from writerid.sources.folders import folders_at
 from writerid.sources.limits import MAX_XML_BYTES, check_bytes
 from writerid_core.arrays import Floats
 
@@ -37,13 +36,6 @@ class Layout:
     lines: list[Floats]
     """One polygon for each line, as (row, column)."""
     words: list[Word]
-
-
-def find_layout(image_url: str) -> str | None:
-    """The XML file of the same name beside an image, or in ``alto/`` or ``page/`` there."""
-    url, _, name = image_url.rpartition("/")
-    folder = folders_at([url])[url]
-    return folder.describe(name)[2] if name in folder.files else None
 
 
 def fetch_layout(url: str) -> bytes:
