@@ -187,8 +187,10 @@ def deviations(distances: Floats, others: Floats) -> list[float | None]:
     """By how many standard deviations each distance is less than the others' mean."""
     if len(others) < 3 or not (spread := others.std(dtype=np.float64)):
         return [None] * len(distances)
-    found: list[float | None] = ((others.mean(dtype=np.float64) - distances) / spread).tolist()
-    return found
+    # A sum's last digits depend on the order in which the pages reached the store.
+    return [
+        round(each, 3) for each in ((others.mean(dtype=np.float64) - distances) / spread).tolist()
+    ]
 
 
 def times(log10_lr: float) -> str:
