@@ -45,7 +45,7 @@ def fit_peer(paths):
     drawn = [root(random.choice(cached_sift(path), 500)) for path in paths[::5]]
     centres = kmeans(LocalBlocks([np.concatenate(drawn)]), CENTRES, seed=0)
     vectors = np.stack([vlad(cached_sift(path), centres) for path in paths])
-    whitening = fit_whitening(vectors, seed=0)
+    whitening = fit_whitening([vectors], seed=0)
     return (
         quantise(whiten(vectors, whitening)),
         lambda path: whiten(vlad(upright_sift(path), centres)[None], whitening),

@@ -56,7 +56,7 @@ def mates_found(rows):
 def test_whitening_removes_what_all_pages_share_also_from_new_pages():
     random = np.random.default_rng(0)
     sample, new = pairs_of_pages(60, random), pairs_of_pages(60, random)
-    whitening = fit_whitening(sample, seed=0)
+    whitening = fit_whitening(np.array_split(sample, 3), seed=0)
     assert mates_found(new) < 0.5
     fitted, later = unit_rows(whiten(sample, whitening)), unit_rows(whiten(new, whitening))
     assert fitted.shape == (120, DIMENSIONS)

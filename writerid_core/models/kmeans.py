@@ -95,13 +95,16 @@ def _draw(
 def _greedy_plus_plus(points: Floats, weights: Ints, k: int, random: np.random.Generator) -> Floats:
     wide = points.astype(np.float64)
     norms = np.einsum("ij,ij->i", wide, wide)
-    squared = np.maximum(norms[:, None] + norms - 2 * wide @ wide.T, 0)
+
+    def squared(rows: Ints) -> Floats:
+        return np.asarray(np.maximum(norms[rows, None] + norms - 2 * wide[rows] @ wide.T, 0))
+
     chosen = [random.choice(len(points), p=weights / weights.sum())]
-    nearest = squared[chosen[0]]
+    nearest = squared(np.array(chosen))[0]
     for _ in range(k - 1):
         mass = weights * nearest + 1e-30
         trials = random.choice(len(points), 4 + int(np.log(k)), p=mass / mass.sum())
-        options = np.minimum(nearest, squared[trials])
+        options = np.minimum(nearest, squared(trials))
         best = (options @ weights).argmin()
         chosen.append(trials[best])
         nearest = options[best]

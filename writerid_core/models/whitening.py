@@ -1,6 +1,6 @@
 """Whitening across pages: what many pages share counts for less than what sets a few apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ _SHRINKAGE = 0.2
 _SHARED_ENERGY = 1.1
 _CLEAN_AXES = 256
 """The strongest axes have their dimensions to themselves."""
-_COLUMNS_AT_ONCE = 4096
+_AXES_AT_ONCE, _COLUMNS_AT_ONCE = 256, 2048
 
 
 class Whitening(NamedTuple):
@@ -27,8 +27,8 @@ class Whitening(NamedTuple):
     offsets: Floats
 
 
-def fit_whitening(vectors: Ints, seed: int) -> Whitening:
-    """Shrunk whitening of int8 rows, each taken at length 1, into `DIMENSIONS` dimensions.
+def fit_whitening(blocks: Sequence[Ints], seed: int) -> Whitening:
+    """Shrunk whitening of blocks of int8 rows, each taken at length 1, into `DIMENSIONS`.
 
     Axes are weighed by their energy, with the mean energy as 1. Strong axes are whitened. An axis
     that several pages share has more than 1, so one with less is mostly a single page's noise, and
@@ -38,46 +38,81 @@ def fit_whitening(vectors: Ints, seed: int) -> Whitening:
     would seem too much alike if the remainder were dropped. So a random projection of it is added
     to the weaker axes' dimensions. The larger the sample, the less that remainder weighs.
     """
-    mean, energies, principal = _principal_axes(vectors)
-
-    exact = np.zeros((DIMENSIONS, vectors.shape[1]), np.float32)
-    remainder = exact[min(len(energies), _CLEAN_AXES) :]
-    np.random.default_rng(seed).standard_normal(out=remainder, dtype=np.float32)
-    remainder -= (remainder @ principal.T) @ principal
-    remainder_weight = min(1, _CLEAN_AXES / len(vectors))
+    sample = _Sample(blocks)
+    energies, mixes = _principal_axes(sample)
+    pages, clean = mixes.shape[1], min(len(energies), _CLEAN_AXES)
+    remainder_weight = min(1, _CLEAN_AXES / pages)
     # Once the pages outnumber the dimensions, their own remainders crowd the projection too.
-    crowding = max(1, len(vectors) / DIMENSIONS)
-    remainder *= np.sqrt(remainder_weight / crowding / len(remainder))
+    crowding = max(1, pages / DIMENSIONS)
+    remainder_gain = np.float32(np.sqrt(remainder_weight / crowding / (DIMENSIONS - clean)))
 
     # Weak axes are to the sample's pages what the remainder is to others, and fade along with it.
     weak = min(0.3, 0.6 * remainder_weight)
     shared = weak + (1 - weak) / (1 + (_SHARED_ENERGY / energies) ** 4)
-    principal *= np.sqrt(shared * (_SHRINKAGE + 1) / (_SHRINKAGE + energies))[:, None]
-    exact[: len(principal)] += principal
-    return Whitening(quantise(exact), np.abs(exact).max(axis=1) / 127, exact @ mean)
+    weighed = np.zeros((DIMENSIONS, pages), np.float32)
+    gains = np.sqrt(shared * (_SHRINKAGE + 1) / (_SHRINKAGE + energies))
+    weighed[: len(mixes)] = mixes * gains[:, None]
+
+    random, width = np.random.default_rng(seed), len(sample.mean)
+    whitening = Whitening(
+        np.empty((DIMENSIONS, width), np.int8), *np.empty((2, DIMENSIONS), np.float32)
+    )
+    # A few axes at a time: all of them as floats would be the fit's largest array.
+    for start in range(0, DIMENSIONS, _AXES_AT_ONCE):
+        rows, first = slice(start, start + _AXES_AT_ONCE), max(clean - start, 0)
+        axes, mix = np.zeros((_AXES_AT_ONCE, width), np.float32), weighed[rows]
+        if len(remainder := axes[first:]):
+            random.standard_normal(out=remainder, dtype=np.float32)
+            remainder *= remainder_gain
+            along = sum(remainder[:, columns] @ part.T for columns, part in sample.centred())
+            mix[first:] -= along @ mixes.T @ mixes
+        for columns, part in sample.centred():
+            axes[:, columns] += mix @ part
+        for row, axis in enumerate(axes, start):
+            whitening.axes[row], whitening.gains[row] = quantise(axis), np.abs(axis).max() / 127
+        whitening.offsets[rows] = axes @ sample.mean
+    return whitening
 
 
-def _principal_axes(vectors: Ints) -> tuple[Floats, Floats, Floats]:
-    """The mean, then the strongest axes: their relative energies, and their unit vectors."""
+class _Sample:
+    """Unit vectors less their mean. They stay int8, and become floats a few columns at a time."""
+
+    def __init__(self, blocks: Sequence[Ints]) -> None:
+        self._blocks = [(block, 1 / np.maximum(_lengths(block), 1)) for block in blocks]
+        self._edges = np.cumsum([0, *map(len, blocks)])
+        total = sum(np.einsum("i,ij->j", scales, block) for block, scales in self._blocks)
+        self.mean = np.asarray(total / (len(self) + _PRIOR_PAGES), np.float32)
+
+    def __len__(self) -> int:
+        return int(self._edges[-1])
+
+    def centred(self) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, len(self.mean), _COLUMNS_AT_ONCE):
+            columns = slice(start, start + _COLUMNS_AT_ONCE)
+            part = np.empty((len(self), len(self.mean[columns])), np.float32)
+            for (block, scales), rows in zip(
+                self._blocks, np.split(part, self._edges[1:-1]), strict=True
+            ):
+                np.multiply(block[:, columns], scales[:, None], out=rows)
+                rows -= self.mean[columns]
+            yield columns, part
+
+
+def _principal_axes(sample: _Sample) -> tuple[Floats, Floats]:
+    """The strongest axes: their relative energies, and each as a mix of the centred pages."""
     from scipy.linalg import eigh  # slow to import, and no query needs it
 
-    scales = 1 / np.maximum(_lengths(vectors), 1)
-    mean = np.einsum("i,ij->j", scales, vectors) / np.float32(len(vectors) + _PRIOR_PAGES)
-
-    def centred() -> Iterator[Floats]:
-        """A few columns at a time: all of them as floats would be the fit's largest array."""
-        for start in range(0, len(mean), _COLUMNS_AT_ONCE):
-            columns = slice(start, start + _COLUMNS_AT_ONCE)
-            yield vectors[:, columns] * scales[:, None] - mean[columns]
-
-    gram = np.asarray(sum(part @ part.T for part in centred()))
+    gram = np.zeros((len(sample), len(sample)), np.float32)
+    for _, part in sample.centred():
+        gram += part @ part.T
     weights = _page_weights(gram)[:, None]
-    energies, mixes = eigh(gram * weights * weights.T, driver="evd")
+    gram *= weights
+    gram *= weights.T
+    energies, mixes = eigh(gram.T, driver="evd", overwrite_a=True)
     # A few huge axes, as between two scripts, must not make all the others look like noise.
     typical = max(float(np.minimum(energies, 20 * np.quantile(energies, 0.75)).mean()), 1e-6)
     kept = np.flatnonzero(energies > 1e-3 * typical)[::-1][:DIMENSIONS]
-    mixes = (weights * mixes[:, kept] / np.sqrt(energies[kept])).T
-    return mean, energies[kept] / typical, np.hstack([mixes @ part for part in centred()])
+    return energies[kept] / typical, (weights * mixes[:, kept] / np.sqrt(energies[kept])).T
 
 
 def _page_weights(gram: Floats) -> Floats:
@@ -89,7 +124,9 @@ def _page_weights(gram: Floats) -> Floats:
     from scipy.linalg import inv
 
     ridge = 0.3 * max(float(gram.diagonal().mean()), 1e-6)
-    explained = inv(gram / ridge + np.eye(len(gram), dtype=np.float32)).diagonal()
+    ridged = gram / ridge
+    ridged[np.diag_indices(len(gram))] += 1
+    explained = inv(ridged.T, overwrite_a=True).diagonal()
     strength = min(1.5, len(gram) / DIMENSIONS)
     return np.asarray((explained / explained.mean()) ** strength, np.float32)
 

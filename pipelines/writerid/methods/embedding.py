@@ -48,7 +48,7 @@ class Embedding(Method):
         seed = self.settings.seed
         vocabularies = _fit_vocabularies(sample.spread(_VOCABULARY_BLOCKS), seed)
         vectors = sample.map(_page_vectors, vocabularies)
-        whitening = vectors.together(_fit_whitening, seed)
+        whitening = vectors.together(fit_whitening, seed)
         model = {f"whitening_{name}": array for name, array in whitening._asdict().items()}
         for name, arrays in zip(Vocabulary._fields, zip(*vocabularies, strict=True), strict=True):
             model[f"vocabulary_{name}"] = np.stack(arrays)
@@ -106,10 +106,6 @@ def _page_vectors(inks: Sequence[Ink], vocabularies: list[Vocabulary]) -> Ints:
         _, levels = _describe(ink, _MOST_DESCRIPTORS)
         vector[:] = quantise(page_vector(levels, vocabularies, LEVEL_WEIGHTS))
     return vectors
-
-
-def _fit_whitening(blocks: list[Ints], seed: int) -> Whitening:
-    return fit_whitening(np.concatenate(blocks), seed)
 
 
 def _encodings(vectors: Ints, whitening: Whitening) -> Ints:

@@ -66,7 +66,9 @@ class Histograms(Method):
         return model, encodings
 
     def encode(self, inks: Sequence[Ink], model: Model) -> Floats:
-        return _encode(_describe(inks, self.settings), model["codebook"])
+        # A page at a time, since its fragments take a thousand times the room of its encoding.
+        pages = (_describe([ink], self.settings) for ink in inks)
+        return np.concatenate([_encode(page, model["codebook"]) for page in pages])
 
     def measure(self, model: Model, features: str | None, metric: str | None) -> FusedMeasure:
         try:
