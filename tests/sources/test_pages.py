@@ -15,7 +15,7 @@ from writerid import storage
 from writerid.errors import MissingError
 from writerid.sources import limits
 from writerid.sources.listing import list_scans
-from writerid.sources.pages import FailedPage, Page, decode_frames, read_pages
+from writerid.sources.pages import FailedPage, Page, decode_frames, decode_preview, read_pages
 
 GREY = np.random.default_rng(0).integers(0, 256, (83, 117), np.uint8)
 BITONAL = np.where(GREY < 60, 0, 255).astype(np.uint8)
@@ -278,3 +278,13 @@ def test_real_files_decode(data):
     assert "tiff/tif-rgb-3res-64x56x16-tiled-uncompressed.tif" in pages
     assert "tiff/tif-bw-9image.tif#9" in pages
     assert pages["alto4/btv1b105423611-f17.jpg"].lines
+
+
+@pytest.mark.parametrize(("zoom", "shape"), [(1, (201, 133)), (0.2, (51, 34)), (0.01, (26, 17))])
+def test_a_preview_of_jpeg_2000_decodes_only_the_size_that_it_needs(zoom, shape):
+    ramp = np.linspace(0, 255, 201)[:, None, None] * np.ones((133, 1)) * [1, 0.5, 0]
+    file = io.BytesIO()
+    Image.fromarray(ramp.astype(np.uint8)).save(file, "JPEG2000", num_resolutions=4)
+    preview = decode_preview(file.getvalue(), None, zoom)
+    assert preview.shape == (*shape, 3)
+    np.testing.assert_allclose(preview, cv2.resize(ramp, shape[::-1]), atol=8)

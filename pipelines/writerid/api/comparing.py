@@ -12,6 +12,7 @@ from writerid.charts import line_chart
 from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import FusedMeasure
 from writerid.stages.corpus import Corpus
+from writerid.stages.threads import one_blas_thread
 from writerid.version import __version__
 from writerid_core.arrays import Mask
 from writerid_core.features.catalogue import FEATURES
@@ -86,7 +87,8 @@ def marked_strokes(corpus: Corpus, ink: Ink, other: Query) -> tuple[Mask | None,
     if not isinstance(corpus.method, Embedding):
         return None, None
     corpus.require_current()
-    points, terms = corpus.method.contributions(ink, np.asarray(other.encoding), corpus.model)
+    with one_blas_thread():
+        points, terms = corpus.method.contributions(ink, np.asarray(other.encoding), corpus.model)
     marks = strongest_strokes(ink, points, terms, MARKED_SHARE)
     return marks, float(terms[marks[tuple(points.T)] > 0].sum())
 

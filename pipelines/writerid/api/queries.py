@@ -12,6 +12,7 @@ from writerid.methods.recipes import ink_of
 from writerid.sources.pages import FailedPage, Page, decode_frames
 from writerid.sources.scan import Region, id_suffix
 from writerid.stages.corpus import Corpus
+from writerid.stages.threads import one_blas_thread
 from writerid.store.ink import InkBatch
 from writerid.store.pages import STATUSES
 from writerid_core.arrays import Array, Flags
@@ -141,5 +142,6 @@ def _from_image(
 
 def _from_ink(corpus: Corpus, name: str, ink: Ink, sha256: str, fingerprints: Array) -> Query:
     corpus.require_current()
-    encoding = corpus.method.encode([ink], corpus.model)
+    with one_blas_thread():
+        encoding = corpus.method.encode([ink], corpus.model)
     return Query(name, encoding, amount_of_writing(ink), fingerprints, (), ink, sha256)

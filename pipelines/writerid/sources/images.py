@@ -5,13 +5,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION
 
 from writerid.errors import BadPageError
-from writerid.sources import tiff
+from writerid.sources import jpeg2000, tiff
 from writerid.sources.limits import MAX_PIXELS, TOO_MANY_PIXELS, check_pixels
 from writerid_core.arrays import Array, Grey
 
@@ -59,8 +58,8 @@ class ImageFrames:
                 # Pillow honours white-is-zero only up to 8 bits.
                 negative = _is_deep(image) and image.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == 0
                 return ~_grey(image) if negative else _grey(image)
-            if image.format == "JPEG2000" and _is_deep_colour_jp2(image, self._data):
-                return _grey(_decode_deep_colour_jp2(self._data))
+            if isinstance(image, jpeg2000.File) and jpeg2000.is_deep_colour(image, self._data):
+                return _grey(Image.fromarray(_eight_bits(jpeg2000.decode_deep_colour(self._data))))
             if image.format in ("JPEG", "MPO"):
                 return _decode_jpeg(image, self._data, self._header_size)
             ImageOps.exif_transpose(image, in_place=True)
@@ -75,9 +74,15 @@ class ImageFrames:
                 image.draft("RGB", (int(image.width * zoom) or 1, int(image.height * zoom) or 1))
                 ImageOps.exif_transpose(image, in_place=True)
                 return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+        if isinstance(image, jpeg2000.File):
+            with _explained():
+                if jpeg2000.is_deep_colour(image, self._data):
+                    return self.decode(index)
+                jpeg2000.draft(image, self._data, zoom)
+                check_pixels(*image.size)
+                image.load()
         grey = self.decode(index)
-        is_deep = image.format == "JPEG2000" and _is_deep_colour_jp2(image, self._data)
-        return np.asarray(image) if image.mode == "RGB" and not is_deep else grey
+        return np.asarray(image) if image.mode == "RGB" else grey
 
 
 @contextmanager
@@ -114,20 +119,6 @@ def _decode_jpeg(image: Image.Image, data: bytes, header_size: int) -> Grey:
             raise BadPageError("truncated: the JPEG ends before its pixels do")
     ImageOps.exif_transpose(image, in_place=True)
     return grey if image.im is lent else _grey(image)
-
-
-def _is_deep_colour_jp2(image: Image.Image, data: bytes) -> bool:
-    first_depth = data[data.index(b"\xff\x4f\xff\x51") + 42]
-    return image.mode in ("RGB", "RGBA") and first_depth & 0x7F >= 8
-
-
-def _decode_deep_colour_jp2(data: bytes) -> Image.Image:
-    """Pillow rounds these up, so that the whitest white overflows into black."""
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if samples is None:
-        raise BadPageError("truncated or damaged JPEG 2000")
-    return Image.fromarray(_eight_bits(samples)[..., [2, 1, 0, 3][: samples.shape[2]]])
 
 
 def _is_deep(image: Image.Image) -> bool:

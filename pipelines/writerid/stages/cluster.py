@@ -13,15 +13,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
-import cv2
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, LocalCluster, as_completed, get_worker
 from distributed.comm.core import CommClosedError
-from threadpoolctl import threadpool_limits
 
 from writerid.errors import WriteridError
 from writerid.stages.compiling import announce_compilation
+from writerid.stages.threads import one_thread_from_now
 from writerid.stages.workers import Crash
 from writerid.version import __version__
 from writerid_core.blocks import Blocks
@@ -134,9 +133,7 @@ def _require_version(worker: str, found: str, wanted: str) -> None:
 
 @cache
 def _prepare_process() -> None:
-    """One thread a task: Dask does the parallelism, and sums must not depend on the core count."""
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
+    one_thread_from_now()
     on_first_compilation(partial(get_worker().log_event, _COMPILING, None))
     if platform.libc_ver()[0] == "glibc":
         # Dask's nanny has freed memory returned at once, which makes image loops 2.5× slower.
