@@ -1,0 +1,197 @@
+"""Every command, with its Python call and its web request, on one collection.
+
+    python benchmarks/commands.py FOLDER TABLE... [--pages 10] [--times 10]
+
+The tables' scans are indexed into FOLDER/store. `--pages` takes only the first few. `--times` adds
+slanted and stretched copies of every scan, each set under labels of its own. Times are wall times;
+a call or a request is timed the second time that it is made.
+"""
+
+import argparse
+import csv
+import json
+import shutil
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import httpx
+import numpy as np
+import psutil
+import servers
+from labelled import read_labels
+from scaling import family, peak_megabytes
+
+import writerid
+
+
+def vary(source, target, number):
+    """Too unlike the scan to be taken for a copy of it, and as costly to read."""
+    if not number:
+        return shutil.copy(source, target)
+    scan = cv2.imread(str(source))
+    slant, stretch = 0.15 * ((number - 1) % 3 - 1) + 0.05, 0.85 + 0.15 * ((number - 1) // 3 % 3)
+    height, width = scan.shape[:2]
+    warp = np.array([[-1, slant, width - min(slant, 0) * height], [0, stretch, 0]])
+    size = (round(width + abs(slant) * height), round(stretch * height))
+    paper = np.median(scan[::8, ::8], axis=(0, 1)).tolist()
+    scan = cv2.warpAffine(scan, warp, size, flags=cv2.INTER_NEAREST, borderValue=paper)
+    return cv2.imwrite(str(target), scan if np.ptp(scan[::8, ::8], axis=2).any() else scan[..., 0])
+
+
+def lay_out(folder, tables, pages, times):
+    """One table of all the scans. It is made once."""
+    table, rows, jobs = folder / "labels.csv", [], []
+    for source in tables:
+        for row, path in zip(*read_labels(source.parent)[:2], strict=True):
+            name = source.parent.name
+            for number in range(times):
+                target = f"{name}-{number}/{len(rows)}{path.suffix}"
+                rows.append((target, f"{name}-{number}/{row['writer']}"))
+                jobs.append((path, folder / target, number))
+    if not table.exists():
+        for parent in {target.parent for _, target, _ in jobs[:pages]}:
+            parent.mkdir(parents=True, exist_ok=True)
+        with ProcessPoolExecutor() as pool:
+            list(pool.map(vary, *zip(*jobs[:pages], strict=True), chunksize=16))
+        with table.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([("path", "writer"), *rows[:pages]])
+    return table
+
+
+def first_index(table, store):
+    """Seconds, and the peak memory of the largest worker."""
+    start, peak = time.perf_counter(), 0
+    run = servers.start_writerid("index", table, "--store", store)
+    while run.poll() is None:
+        with suppress(OSError, IndexError, psutil.Error):  # a process may just have ended
+            peak = max(peak, *map(peak_megabytes, family(run)[1:]), 0)
+        time.sleep(0.1)
+    stages = json.loads(run.communicate()[0])["seconds"]
+    print(f"index: {time.perf_counter() - start:.1f} s, {peak:.0f} MB a worker, {stages}")
+
+
+def jobs(collection, table, out):
+    """By name: the command's words, the Python call, and the request's path and parameters."""
+    c = collection
+    a, b = (entry.page for entry in c.browse(status="indexed", limit=2).pages)
+    scan, pair = table.parent / a.partition("/")[2], {"page": a, "other": b}
+
+    def writes(command, call, name):
+        return [command, out / name, "--overwrite"], lambda: call(out / name, overwrite=True), None
+
+    return {
+        "index, nothing new": (["index", table], lambda: c.index(table), None),
+        "status": (["status"], c.status, ("overview", {})),
+        "search, a page id": (["search", a], lambda: c.search(a), ("search", {"page": a})),
+        "search, a scan": (["search", scan], lambda: c.search(scan), ("search", {}, scan)),
+        "search by writer": (
+            ["search", a, "--by", "writer"],
+            lambda: c.search(a, by="writer"),
+            ("search", {"page": a, "by": "writer"}),
+        ),
+        "search, reranked": (["search", a, "--rerank"], lambda: c.search(a, rerank=True), None),
+        "search, histograms": (
+            ["search", a, "--method", "histograms"],
+            lambda: c.search(a, method="histograms"),
+            ("search", {"page": a, "method": "histograms"}),
+        ),
+        "verify": (["verify", a, b], lambda: c.verify(a, b), ("verify", pair)),
+        "compare": (None, lambda: c.compare(a, b), ("compare", pair)),
+        "compare, a scan": (None, None, ("compare", {"other": b}, scan)),
+        "feedback": (
+            ["styles", "suggest", a, b],
+            lambda: c.feedback(a, {b: 3}),
+            ("feedback", {"page": a, "judgements": json.dumps({b: 3})}),
+        ),
+        "browse": (None, c.browse, ("pages", {})),
+        **{
+            f"picture, {view}": (
+                None,
+                lambda view=view: c.picture(a, view),
+                ("picture", {"page": a, "view": view}),
+            )
+            for view in ("thumbnail", "strip", "scan", "kept")
+        },
+        "label": (["label", table], lambda: c.label(table), None),
+        "evaluate": (["evaluate"], c.evaluate, None),
+        "evaluate, reranked": (["evaluate", "--rerank"], lambda: c.evaluate(rerank=True), None),
+        "evaluate, a report": (
+            ["evaluate", "--report", out / "report.html"],
+            lambda: c.evaluate(report=out / "report.html"),
+            None,
+        ),
+        "cluster": (["cluster"], c.cluster, None),
+        "hands": (None, c.attributions, ("hands", {})),
+        "distances, top 5": (
+            ["distances", out / "near.zarr", "--top", 5, "--overwrite"],
+            lambda: c.distances(out / "near.zarr", top=5, overwrite=True),
+            None,
+        ),
+        **{
+            f"export, {kind}": writes("export", c.export, f"all.{kind}")
+            for kind in ("zarr", "parquet", "csv")
+        },
+        "dataset": (None, c.dataset, None),
+        "styles": (["styles", "classes", "--out", out, "--overwrite"], c.styles, None),
+        "study features": (
+            ["study", "features", "--out", out, "--overwrite"],
+            lambda: c.study("features"),
+            None,
+        ),
+        "check": (["check"], c.check, None),
+        "gc": (["gc"], c.gc, None),
+    }
+
+
+def seconds(action, times):
+    for _ in range(times):
+        start = time.perf_counter()
+        action()
+    return time.perf_counter() - start
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("tables", nargs="+", type=Path)
+    parser.add_argument("--pages", type=int)
+    parser.add_argument("--times", type=int, default=1)
+    parser.add_argument("--only", nargs="*", help="the jobs whose names begin so")
+    options = parser.parse_args()
+    folder = options.folder.absolute()
+    table, store = (
+        lay_out(folder / "scans", options.tables, options.pages, options.times),
+        folder / "store",
+    )
+    if not store.exists():
+        first_index(table, store)
+
+    server = servers.start_writerid("serve", "--store", store, "--port", 0)
+    url = json.loads(server.stdout.readline())["url"]
+
+    def ask(path, parameters, scan=None):
+        method, content = ("POST", scan.read_bytes()) if scan else ("GET", None)
+        web.request(method, f"api/{path}", params=parameters, content=content).raise_for_status()
+
+    with server, httpx.Client(base_url=url, timeout=600, trust_env=False) as web:
+        try:
+            print(f"{'':22} {'command':>9} {'Python':>9} {'web':>9}")
+            for name, (words, call, request) in jobs(writerid.open(store), table, folder).items():
+                if options.only is not None and not name.startswith(tuple(options.only)):
+                    continue
+                command = words and seconds(
+                    lambda words=words: servers.run_writerid(*words, "--store", store), 1
+                )
+                python = call and seconds(call, 1 if command and command > 3 else 2)
+                served = request and seconds(lambda request=request: ask(*request), 2)
+                cells = (f"{each:9.3f}" if each else " " * 9 for each in (command, python, served))
+                print(f"{name:22}", *cells, flush=True)
+        finally:
+            server.kill()
+
+
+if __name__ == "__main__":
+    main()
