@@ -7,5 +7,6 @@ from writerid.cli import studying, own, styles, signatures, words
 from writerid.cli.app import app
 from writerid.cli.app import main as main
 
-# `--help` begins with the commands that fill a store, whichever module was imported first.
-app.registered_commands.sort(key=lambda each: each.callback not in vars(indexing).values())
+# `--help` begins with filling a store and searching it, whichever module was imported first.
+for _module in (asking, indexing):
+    app.registered_commands.sort(key=lambda each: each.callback not in vars(_module).values())

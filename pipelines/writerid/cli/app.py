@@ -16,6 +16,7 @@ from writerid.version import __version__
 
 app = typer.Typer(
     help="Finds who wrote a handwritten page, across a whole archive.",
+    epilog="Begin with `writerid demo`, or `writerid index SCANS --store STORE`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -24,7 +25,12 @@ app = typer.Typer(
 )
 
 Store = Annotated[
-    str, typer.Option(envvar="WRITERID_STORE", metavar="URL", help="A folder or an s3:// prefix.")
+    str,
+    typer.Option(
+        envvar="WRITERID_STORE",
+        metavar="URL",
+        help="The folder or s3:// prefix that `index` fills.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Workers = Annotated[
@@ -52,11 +58,16 @@ Metric = Annotated[
     typer.Option(metavar="NAME", help="Of histograms: another distance than chi-square."),
 ]
 Name = Annotated[
-    str | None, typer.Option(help="What the page ids begin with.  [default: the folder's name]")
+    str | None,
+    typer.Option(
+        metavar="TEXT", help="What the page ids begin with.  [default: the folder's name]"
+    ),
 ]
 WriterFrom = Annotated[
     str | None,
-    typer.Option(metavar="RULE", help="'folder', or a regular expression on the file name."),
+    typer.Option(
+        metavar="RULE", help="Label by 'folder', or by a regular expression on file names."
+    ),
 ]
 Rerank = Annotated[bool, typer.Option("--rerank", help="Use the neighbours' neighbours too.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]

@@ -37,7 +37,7 @@ def _describe_status(held: "Status") -> None:
             run["started"],
             run["outcome"],
             ", ".join(f"{count:,} {name}" for name, count in run["counts"].items() if count),
-            ", ".join(f"{stage} {seconds:.0f} s" for stage, seconds in run["seconds"].items()),
+            ", ".join(f"{stage} {seconds:,.1f} s" for stage, seconds in run["seconds"].items()),
         )
         for run in held.runs[-5:]
     ]
@@ -90,7 +90,7 @@ def gc(
 
 @app.command()
 def copy(
-    target: Annotated[str, Argument(help="An empty folder or s3:// prefix.")],
+    target: Annotated[str, Argument(metavar="TARGET", help="An empty folder or s3:// prefix.")],
     store: Store,
     json: Json = False,
 ) -> None:

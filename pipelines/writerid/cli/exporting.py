@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @app.command()
 @comparing
 def distances(
-    out: Annotated[str, Argument(help="The Zarr group to write.")],
+    out: Annotated[str, Argument(metavar="OUT", help="The Zarr group to write.")],
     store: Store,
     top: Annotated[int | None, Option(metavar="K", help="Only each page's K nearest.")] = None,
     full: Annotated[bool, Option("--full", help="The whole matrix, even above 2 GB.")] = False,
@@ -36,19 +36,13 @@ def distances(
 ) -> None:
     """Write all-pairs or nearest-page distances as Zarr."""
     with opened(store, workers, scheduler) as collection:
-        result = collection.distances(
-            out,
-            top=top,
-            full=full,
-            overwrite=overwrite,
-            **choice,
-        )
+        result = collection.distances(out, top=top, full=full, overwrite=overwrite, **choice)
     show(result, json, _describe)
 
 
 @app.command()
 def export(
-    out: Annotated[str, Argument(help="Ends in .zarr, .parquet or .csv.")],
+    out: Annotated[str, Argument(metavar="OUT", help="Ends in .zarr, .parquet or .csv.")],
     store: Store,
     vectors: Annotated[bool, Option(help="With the features, or only ids and labels.")] = True,
     overwrite: Overwrite = False,

@@ -6,7 +6,7 @@ from writerid.cli.app import Json, Scheduler, Store, Workers, app, comparing
 from writerid.cli.terminal import opened, say, show, some, table
 
 if TYPE_CHECKING:
-    from writerid.api.grouping import Hands
+    from writerid.api.grouping import Hand, Hands
 
 _HANDS_SHOWN = 20
 
@@ -22,9 +22,7 @@ def cluster(
 ) -> None:
     """Group pages by hand, without labels. It stores the groups, and takes up to 300,000 pages."""
     with opened(store, workers, scheduler) as collection:
-        result = collection.cluster(
-            **choice,
-        )
+        result = collection.cluster(**choice)
     show(result, json, _describe_hands)
 
 
@@ -35,8 +33,17 @@ def _describe_hands(result: "Hands") -> None:
         f"groups, of which {len(result.hands) - len(shared):,} are a page alone."
     )
     if shared:
-        rows = [(hand.id, f"{len(hand.pages):,}", hand.typical) for hand in shared[:_HANDS_SHOWN]]
-        table(["Hand", "Pages", "Typical page"], rows)
-    if len(shared) > _HANDS_SHOWN:
-        say("These are the largest; --json has them all.")
-    some("The hand changes at", [page for strip in result.volumes for page in strip.changes])
+        rows = [
+            (hand.id, f"{len(hand.pages):,}", hand.typical, _others(hand))
+            for hand in shared[:_HANDS_SHOWN]
+        ]
+        title = f"The {_HANDS_SHOWN} largest:" if len(shared) > _HANDS_SHOWN else None
+        table(["Hand", "Pages", "Typical page", "Others"], rows, title)
+    changes = [page for strip in result.volumes for page in strip.changes]
+    some("Within a volume, another hand begins at", changes)
+    say("`writerid serve` shows every hand's pages, and --json lists them.")
+
+
+def _others(hand: "Hand") -> str:
+    first, *rest = (page for page in hand.pages if page != hand.typical)
+    return f"{first} and {len(rest):,} more" if rest else first

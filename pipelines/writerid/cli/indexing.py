@@ -33,7 +33,8 @@ def demo(
     show(result, json, describe_evaluation)
     if not json:
         say("These pages are synthetic, and easier than real ones. Next, try:")
-        say(f"  writerid search {out}/scans/volume-1/leaf-1.jpg --store {out}/store")
+        say(f"  writerid search scans/volume-1/leaf-1.jpg --store {out}/store")
+        say(f"  writerid serve --store {out}/store")
 
 
 @app.command()
@@ -42,7 +43,7 @@ def index(
     sources: Annotated[
         list[str] | None,
         Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Files, folders, globs, s3:// prefixes, tables, IIIF manifests.",
         ),
     ] = None,
@@ -75,11 +76,12 @@ def index(
         Option("--set", metavar="NAME=VALUE", help="One setting, such as clean=false."),
     ] = None,
     method: Annotated[
-        list[str] | None, Option(metavar="NAME", help="The methods to keep; repeat it.")
+        list[str] | None,
+        Option(metavar="NAME", help="Keep these methods and drop any other. Repeat it for each."),
     ] = None,
     binarizer: Annotated[str | None, Option(metavar="NAME", help="See `binarize`.")] = None,
     model_from: Annotated[
-        str | None, Option(metavar="STORE", help="Borrow and pin another store's model.")
+        str | None, Option(metavar="STORE", help="Borrow its model and calibration, until `refit`.")
     ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -138,7 +140,9 @@ def _describe_run(run: "Indexed") -> None:
     else:
         names = ("added", "updated", "unchanged", "empty", "failed", "pruned")
         counts = [f"{getattr(run, name):,} {name}" for name in names if getattr(run, name)]
-        say(f"{', '.join(counts) or 'Done'} in {run.seconds['total']:,.1f} s.")
+        stages = ", ".join(stage for stage in run.seconds if stage != "total")
+        what = ", ".join(counts) or (f"Done ({stages})" if stages else "Done")
+        say(f"{what} in {run.seconds['total']:,.1f} s.")
     some("Failed", [f"{each['page']}: {each['reason']}" for each in run.failures])
     some("Out of reach, left for the next run", [each["reason"] for each in run.deferred])
     some("Rows that match no scan", run.unmatched_rows)
@@ -168,7 +172,7 @@ def label(
 
 @app.command()
 def remove(
-    pages: Annotated[list[str], Argument(metavar="PAGE...", help="Page ids.")],
+    pages: Annotated[list[str], Argument(metavar="PAGE", help="Page ids.")],
     store: Store,
     undo: Annotated[bool, Option("--undo", help="Let removed pages back in.")] = False,
     json: Json = False,

@@ -7,8 +7,10 @@ from typer import Argument, Option
 from writerid.cli.app import Json, app
 from writerid.cli.terminal import say, show
 
-Image = Annotated[str, Argument(help="A scan; add #2 for the second page of a file.")]
-Out = Annotated[str, Argument(help="The picture to write, such as out.png.")]
+Image = Annotated[
+    str, Argument(metavar="IMAGE", help="A scan; add #2 for the second page of a file.")
+]
+Out = Annotated[str, Argument(metavar="OUT", help="The picture to write, such as out.png.")]
 Binarizer = Annotated[
     str,
     Option(metavar="NAME", help="default, otsu, niblack, sauvola, wolf, feng or two-stage."),

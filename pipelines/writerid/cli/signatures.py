@@ -21,7 +21,7 @@ Signature = Annotated[str, Argument(metavar="SIGNATURE", help="An image or a pag
 @signatures.command()
 def enrol(
     sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", help="As for `index`; `writer` is the signer.")
+        list[str], Argument(metavar="SOURCE", help="As for `index`; `writer` is the signer.")
     ],
     store: Store,
     name: Name = None,
@@ -47,11 +47,7 @@ def identify(
 ) -> None:
     """Find the nearest signers."""
     with opened(store) as collection:
-        result = collection.identify_signature(
-            signature,
-            top=top,
-            **choice,
-        )
+        result = collection.identify_signature(signature, top=top, **choice)
     show(result, json, _describe_signers)
 
 
@@ -71,11 +67,7 @@ def verify(
 ) -> None:
     """Compare a signature with one signer's."""
     with opened(store) as collection:
-        result = collection.verify_signature(
-            signature,
-            writer,
-            **choice,
-        )
+        result = collection.verify_signature(signature, writer, **choice)
     show(result, json, _describe_claim)
 
 
@@ -107,10 +99,7 @@ def evaluate(
 ) -> None:
     """Score identification, and verification against random and skilled forgeries."""
     with opened(store, workers, scheduler) as collection:
-        result = collection.evaluate_signatures(
-            enrolled=enrolled,
-            **choice,
-        )
+        result = collection.evaluate_signatures(enrolled=enrolled, **choice)
     show(result, json, _describe_scores)
 
 

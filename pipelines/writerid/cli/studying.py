@@ -41,7 +41,7 @@ def _vary(
     context: typer.Context,
     store: Store,
     values: Annotated[
-        list[str] | None, Argument(metavar="[VALUE]...", help="Instead of the usual ones.")
+        list[str] | None, Argument(metavar="VALUE", help="Instead of the usual ones.")
     ] = None,
     out: Out = FOLDER,
     overwrite: Replace = False,

@@ -24,7 +24,7 @@ Top = Annotated[int, Option(metavar="K", help="How many hits.")]
 @styles.command()
 def classes(
     store: Store,
-    k: Annotated[int, Argument(help="How many styles.")] = 5,
+    k: Annotated[int, Argument(metavar="K", help="How many styles.")] = 5,
     assign: Annotated[
         list[str] | None, Option(metavar="QUERY", help="Also find this image's or page's style.")
     ] = None,
@@ -64,7 +64,7 @@ def _describe_styles(result: "ScriptStyles") -> None:
 @styles.command()
 @comparing
 def feedback(
-    query: Annotated[str, Argument(help="An image or a page id.")],
+    query: Annotated[str, Argument(metavar="QUERY", help="An image or a page id.")],
     store: Store,
     judge: Annotated[
         list[str] | None,
@@ -77,12 +77,7 @@ def feedback(
     """Search again, knowing how relevant some pages were."""
     judgements = dict(map(_judgement, judge or ()))
     with opened(store) as collection:
-        result = collection.feedback(
-            query,
-            judgements,
-            top=top,
-            **choice,
-        )
+        result = collection.feedback(query, judgements, top=top, **choice)
     show(result, json, _describe_suggestions)
 
 
@@ -97,7 +92,7 @@ def _judgement(text: str) -> tuple[str, int]:
 @styles.command()
 @comparing
 def suggest(
-    members: Annotated[list[str], Argument(metavar="PAGE...", help="The group so far.")],
+    members: Annotated[list[str], Argument(metavar="PAGE", help="The group so far.")],
     store: Store,
     rejected: Annotated[
         list[str] | None, Option("--not", metavar="PAGE", help="A page that does not belong.")
@@ -108,12 +103,7 @@ def suggest(
 ) -> None:
     """Suggest the next pages for a group."""
     with opened(store) as collection:
-        result = collection.suggest(
-            members,
-            rejected or (),
-            top=top,
-            **choice,
-        )
+        result = collection.suggest(members, rejected or (), top=top, **choice)
     show(result, json, _describe_suggestions)
 
 
@@ -132,12 +122,7 @@ def chain(
 ) -> None:
     """Group step by step: the hits before a stop are a group, and the stop is the next query."""
     with opened(store) as collection:
-        result = collection.chain(
-            start,
-            stop or (),
-            top=top,
-            **choice,
-        )
+        result = collection.chain(start, stop or (), top=top, **choice)
     show(result, json, _describe_chain)
 
 

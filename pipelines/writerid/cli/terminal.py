@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import writerid
@@ -96,10 +97,13 @@ def _progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
 def _progress_lines() -> Callable[[str, int, int], None]:
     started: dict[str, float] = {}
+    ended: set[tuple[str, int]] = set()  # a report or a study repeats one stage many times
 
     def report(stage: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if (done == total > 2) or now - started.setdefault(stage, now) > _SECONDS_BETWEEN_LINES:
+        if is_news := done == total > 2 and (stage, total) not in ended:
+            ended.add((stage, total))
+        if is_news or now - started.setdefault(stage, now) > _SECONDS_BETWEEN_LINES:
             started[stage] = now
             log.info("%s: %d of %d", stage, done, total)
 
@@ -147,15 +151,18 @@ def say(text: str) -> None:
 def table(
     header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None
 ) -> None:
+    """A column with nothing in it is left out."""
     from rich import box, console
     from rich.table import Table
     from rich.text import Text
 
     grid = Table(box=box.SIMPLE_HEAD, show_header=any(header), show_edge=False, pad_edge=False)
-    for name in header:
+    cells = [[printable("" if cell is None else cell) for cell in row] for row in rows]
+    filled = [any(column) for column in zip(*cells, strict=True)]
+    for name in compress(header, filled):
         grid.add_column(Text(printable(name)), overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(printable("" if cell is None else cell)) for cell in row))
+    for row in cells:
+        grid.add_row(*map(Text, compress(row, filled)))
     if title:
         say(title)
     # In a pipe, ids stay on one line.

@@ -15,19 +15,17 @@ if TYPE_CHECKING:
 @app.command()
 @comparing
 def verify(
-    a: Annotated[str, Argument(help="An image or a page id; add @X,Y,W,H for a region.")],
-    b: Annotated[str, Argument(help="Another.")],
+    a: Annotated[
+        str, Argument(metavar="A", help="An image or a page id; add @X,Y,W,H for a region.")
+    ],
+    b: Annotated[str, Argument(metavar="B", help="Another.")],
     store: Store,
     json: Json = False,
     **choice: Any,
 ) -> None:
     """Weigh whether one hand wrote both."""
     with opened(store) as collection:
-        result = collection.verify(
-            a,
-            b,
-            **choice,
-        )
+        result = collection.verify(a, b, **choice)
     show(result, json, _describe)
 
 

@@ -44,7 +44,7 @@ def index(
     sources: Annotated[
         list[str] | None,
         Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Tables with path, writer, word and document; pages with ALTO or PAGE word boxes.",
         ),
     ] = None,
