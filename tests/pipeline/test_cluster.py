@@ -24,7 +24,7 @@ def test_a_fatal_page_is_isolated_from_its_neighbours():
         return [2 * number for number in batch]
 
     with Workers(2) as workers:
-        waves = workers.isolating("test", doubled, [[0, 1, 2], [3, 4, 5], [6], [7, 8]])
+        waves = workers.isolating("test", doubled, list(range(9)))
         results = [pair for wave in waves for pair in wave]
     assert [batch for batch, result in results if isinstance(result, Crash)] == [[5]]
     done = sorted(n for _, result in results if not isinstance(result, Crash) for n in result)

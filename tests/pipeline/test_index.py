@@ -9,7 +9,8 @@ from PIL import Image
 import writerid
 from writerid import UsageError, WriteridError, storage
 from writerid.errors import UnavailableError
-from writerid.stages import ink
+from writerid.stages import extraction, ink
+from writerid.stages.workers import Crash
 
 PAGE = "scans/vol0/w0-0.png"
 
@@ -26,8 +27,10 @@ def writer_of(collection, page):
 @pytest.fixture
 def reads(monkeypatch):
     """The scans that get read."""
-    seen, read = [], ink.read_ahead
-    monkeypatch.setattr(ink, "read_ahead", lambda s: seen.extend(x.id for x in s) or read(s))
+    seen, read = [], extraction.read_ahead
+    monkeypatch.setattr(
+        extraction, "read_ahead", lambda s, most: seen.extend(x.id for x in s) or read(s, most)
+    )
     return seen
 
 
@@ -62,8 +65,10 @@ def test_bad_and_blank_pages_have_a_reason_and_never_rank(collection, scans):
 def test_an_unexpected_error_fails_one_page_only(collection, scans, save_page, monkeypatch):
     save_page(scans / "odd.png", 1, 1, width=900)
     save_page(scans / "fine.png", 1, 2)
-    ink_of = ink.ink_of
-    monkeypatch.setattr(ink, "ink_of", lambda g, *a: ink_of(g, *a) if g.shape[1] != 900 else 1 / 0)
+    ink_of = extraction.ink_of
+    monkeypatch.setattr(
+        extraction, "ink_of", lambda g, *a: ink_of(g, *a) if g.shape[1] != 900 else 1 / 0
+    )
     run = collection.index(scans)
     assert counts(run) == {"unchanged": 18, "added": 1, "failed": 1}
     assert "ZeroDivisionError" in run.failures[0]["reason"]
@@ -98,6 +103,47 @@ def test_the_frames_of_a_file_come_and_go(collection, scans):
     collection.index(scans)
     books = [page for page in collection.dataset().page.values if "book" in page]
     assert books == ["scans/book.tif#1", "scans/book.tif#2"]
+
+
+@pytest.fixture
+def long_file(scans):
+    """Twelve frames, told apart by their widths: 1101 to 1112."""
+    page = Image.open(scans / "vol0/w0-0.png")
+    frames = [page.resize((1101 + n, page.height)) for n in range(12)]
+    frames[0].save(scans / "long.tif", save_all=True, append_images=frames[1:])
+
+
+@pytest.mark.usefixtures("long_file")
+def test_a_long_file_that_was_read_in_part_is_finished(collection, scans, reads, monkeypatch):
+    extract = extraction._extract
+
+    def but_the_last(page, *others):
+        if page.frame == 12:
+            raise UnavailableError("out of reach")
+        return extract(page, *others)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(extraction, "_extract", but_the_last)
+        run = collection.index(scans)
+    assert (run.added, [each["page"] for each in run.deferred]) == (11, ["scans/long.tif#12"])
+    assert counts(collection.index(scans)) == {"unchanged": 29, "added": 1}
+    reads.clear()
+    assert counts(collection.index(scans)) == {"unchanged": 30}
+    assert not reads
+
+
+@pytest.mark.usefixtures("long_file")
+def test_a_fatal_frame_fails_alone(collection, scans, monkeypatch):
+    read = ink.read_batch
+
+    def crashing(readings, *others):
+        return (
+            Crash() if any(each.scan.frame == 5 for each in readings) else read(readings, *others)
+        )
+
+    monkeypatch.setattr(ink, "read_batch", crashing)
+    run = collection.index(scans)
+    assert (run.added, [each["page"] for each in run.failures]) == (11, ["scans/long.tif#5"])
 
 
 def test_a_name_that_is_not_utf8(collection, scans, save_page):

@@ -14,7 +14,7 @@ from writerid.sources.pages import FailedPage, read_pages
 from writerid.stages.compare import Held
 from writerid.stages.corpus import Corpus, Where
 from writerid.stages.documents import Documents
-from writerid.stages.ink import content_of
+from writerid.stages.extraction import content_of
 from writerid.stages.word_boxes import transcribed_words
 from writerid.stages.workers import Workers
 from writerid.store.schema import TEXT

@@ -4,9 +4,9 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Protocol
 
@@ -16,7 +16,7 @@ from writerid import storage
 from writerid.errors import BadPageError
 from writerid.sources.images import ImageFrames
 from writerid.sources.layout import Layout, Word, fetch_layout, parse_layout
-from writerid.sources.limits import MAX_DOWNLOAD_BYTES
+from writerid.sources.limits import MAX_DOWNLOAD_BYTES, MAX_FRAMES
 from writerid.sources.scan import Scan, id_suffix, is_web
 from writerid_core.arrays import Array, Floats, Grey
 
@@ -67,23 +67,72 @@ class _File:
 _Whole = tuple[Grey, Layout | None]
 
 
+class LongFileError(Exception):
+    """A file has more frames than were wanted at once. None has been decoded."""
+
+    def __init__(self, frames: int) -> None:
+        self.frames = frames
+
+
+class _Reader(ExitStack):
+    """It keeps the latest file open, since finding a TIFF's frames takes a pass over them all."""
+
+    def __init__(self, most_frames: int = MAX_FRAMES) -> None:
+        super().__init__()
+        self._most_frames = most_frames
+        self._latest: tuple[_File, _Frames] | None = None
+
+    def pages(self, scan: Scan, fetch: Callable[[], _File]) -> Iterator[Page | FailedPage]:
+        try:
+            frames = self._opened(file := fetch())
+            count = len(frames)
+            if not 1 <= (scan.frame or 1) <= count:
+                raise BadPageError(f"there is no frame {scan.frame or 1}: the file has {count}")
+        except BadPageError as error:
+            yield FailedPage(scan.id, scan.frame or 0, str(error))
+            return
+        if not scan.frame and count > self._most_frames:
+            raise LongFileError(count)
+        for number in [scan.frame] if scan.frame else range(1, count + 1):
+            frame = number if count > 1 else 0
+            page_id = scan.path + id_suffix(frame, scan.region)
+            try:
+                if scan.region:
+                    whole = _decode_kept(file, frame, scan.layout)
+                else:
+                    whole = _decode(frames, file, frame, scan.layout)
+                yield _page(page_id, frame, *whole, scan, file)
+            except BadPageError as error:
+                yield FailedPage(page_id, frame, str(error))
+
+    def _opened(self, file: _File) -> _Frames:
+        if not self._latest or self._latest[0] is not file:
+            self.close()
+            self._latest = None
+            self._latest = file, self.enter_context(closing(_open(file.data)))
+        return self._latest[1]
+
+
 def read_pages(scan: Scan) -> Iterator[Page | FailedPage]:
     """The pages of a scan, decoded one at a time.
 
     A file that is missing or out of reach raises, since that says nothing of its content.
     """
-    fetch = _fetch_kept if scan.token and (scan.frame or scan.region) else _fetch
-    return _read(scan, lambda: fetch(scan.url, scan.layout, scan.token))
+    with _Reader() as reader:
+        yield from reader.pages(scan, _fetcher(scan))
 
 
-def read_ahead(scans: Sequence[Scan]) -> Iterator[Iterator[Page | FailedPage]]:
-    """`read_pages` of each scan, while the next few are on their way from S3."""
-    with ThreadPoolExecutor(_FILES_AHEAD) as pool:
+def read_ahead(scans: Sequence[Scan], most_frames: int) -> Iterator[Iterator[Page | FailedPage]]:
+    """`read_pages` of each scan, while the next few are on their way from S3.
+
+    The pages of a file with more than ``most_frames`` raise `LongFileError`.
+    """
+    with ThreadPoolExecutor(_FILES_AHEAD) as pool, _Reader(most_frames) as reader:
 
         def start(scan: Scan) -> Iterator[Page | FailedPage]:
-            if scan.frame or scan.region or not scan.url.startswith("s3://"):
-                return read_pages(scan)
-            return _read(scan, pool.submit(_fetch, scan.url, scan.layout, scan.token).result)
+            is_ahead = scan.url.startswith("s3://") and not (scan.frame or scan.region)
+            fetch = _fetcher(scan)
+            return reader.pages(scan, pool.submit(fetch).result if is_ahead else fetch)
 
         started = map(start, scans)
         window = deque(islice(started, _FILES_AHEAD))
@@ -92,24 +141,16 @@ def read_ahead(scans: Sequence[Scan]) -> Iterator[Iterator[Page | FailedPage]]:
             window.extend(islice(started, 1))
 
 
-def _read(scan: Scan, fetch: Callable[[], _File]) -> Iterator[Page | FailedPage]:
-    try:
-        file = fetch()
-    except BadPageError as error:
-        yield FailedPage(scan.id, scan.frame or 0, str(error))
-    else:
-        yield from _pages(scan, file)
-
-
 def decode_frames(data: bytes, name: str, frame: int | None = None) -> Iterator[Page | FailedPage]:
     """As `read_pages`, for a file in memory. Ids begin with ``name``."""
     scan = Scan(name + id_suffix(frame, None), name, "", name, name, 1, frame)
-    return _pages(scan, _File(data, hashlib.sha256(data).hexdigest(), b""))
+    with _Reader() as reader:
+        yield from reader.pages(scan, lambda: _File(data, hashlib.sha256(data).hexdigest(), b""))
 
 
 def read_preview(scan: Scan, sha256: str, zoom: float) -> Array:
     """As `decode_preview`, for a page whose file must still have this digest."""
-    file = (_fetch_kept if scan.frame or scan.region else _fetch)(scan.url, None, scan.token)
+    file = _fetcher(replace(scan, layout=None))()
     if file.sha256 != sha256:
         raise BadPageError(f"{scan.id}: the file has changed")
     if not scan.region:
@@ -139,8 +180,13 @@ def _fetch(url: str, layout: str | None, _token: str) -> _File:
     return _File(data, hashlib.sha256(data).hexdigest(), fetch_layout(layout) if layout else b"")
 
 
-# The regions and frames of a file are listed one after another.
 _fetch_kept = lru_cache(maxsize=1)(_fetch)
+
+
+def _fetcher(scan: Scan) -> Callable[[], _File]:
+    """The regions and frames of a file are listed one after another, and share one fetch."""
+    fetch = _fetch_kept if scan.token and (scan.frame or scan.region) else _fetch
+    return partial(fetch, scan.url, scan.layout, scan.token)
 
 
 def _open(data: bytes) -> _Frames:
@@ -151,27 +197,6 @@ def _open(data: bytes) -> _Frames:
 
         return PdfFrames(data)
     return ImageFrames(data)
-
-
-def _pages(scan: Scan, file: _File) -> Iterator[Page | FailedPage]:
-    try:
-        with closing(_open(file.data)) as frames:
-            count = len(frames)
-            if not 1 <= (scan.frame or 1) <= count:
-                raise BadPageError(f"there is no frame {scan.frame or 1}: the file has {count}")
-            for number in [scan.frame] if scan.frame else range(1, count + 1):
-                frame = number if count > 1 else 0
-                page_id = scan.path + id_suffix(frame, scan.region)
-                try:
-                    if scan.region:
-                        whole = _decode_kept(file, frame, scan.layout)
-                    else:
-                        whole = _decode(frames, file, frame, scan.layout)
-                    yield _page(page_id, frame, *whole, scan, file)
-                except BadPageError as error:
-                    yield FailedPage(page_id, frame, str(error))
-    except BadPageError as error:
-        yield FailedPage(scan.id, scan.frame or 0, str(error))
 
 
 def _decode(frames: _Frames, file: _File, frame: int, name: str | None) -> _Whole:

@@ -8,8 +8,9 @@ import numpy as np
 
 from writerid.errors import WriteridError
 from writerid.methods.base import Method
+from writerid.stages.extraction import describe
 from writerid.stages.fit import inked
-from writerid.stages.ink import InkTally, describe
+from writerid.stages.ink import InkTally
 from writerid.stages.workers import Crash, Workers
 from writerid.store.generations import Generation, read_model
 from writerid.store.ink import InkBatch
@@ -47,12 +48,10 @@ def encode(
     contents = unencoded(snapshot, generation)
     if not len(contents) or generation.id not in snapshot.all_generations:
         return
-    batches = workers.batches(
-        _Batch(contents, InkBatch.of(snapshot.layer(generation.ink), contents))
-    )
+    due = _Batch(contents, InkBatch.of(snapshot.layer(generation.ink), contents))
     model = snapshot.state.layers[generation.model][-1]
     job = (store.root, method, model, generation.vectors)
-    for wave in workers.isolating(f"encode {method.name}", _encode_batch, batches, *job):
+    for wave in workers.isolating(f"encode {method.name}", _encode_batch, due, *job):
         segments = [result for _, result in wave if isinstance(result, Segment)]
         if segments and not _add(store, generation, model, segments):
             return

@@ -97,21 +97,22 @@ class Workers(ExitStack):
 
     def batches(self, whole: B) -> list[B]:
         """Batches large enough to hide a task's cost, and enough of them to finish together."""
-        rounds = -(-len(whole) // (self.cluster.slots() * _LARGEST_BATCH))
-        count = self.cluster.slots() * max(rounds, 4)
-        return split(whole, max(4, -(-len(whole) // count)))
+        share = -(-len(whole) // self.cluster.slots())
+        rounds = max(-(-share // _LARGEST_BATCH), min(share // 4, 4), 1)
+        return split(whole, -(-share // rounds))
 
     def isolating(
-        self, stage: str, function: Callable[..., R], batches: Sequence[B], *args: Any
+        self, stage: str, function: Callable[..., R], whole: B, *args: Any
     ) -> Iterator[list[tuple[B, R | Crash]]]:
-        """As `each`, in waves of what has finished, for batches in which a page may be fatal.
+        """As `each` over `batches`, in waves of what has finished, where a page may be fatal.
 
         A dead worker casts blame on all that it was running, so suspects are split down to single
         pages, and a page is called a `Crash` only after it has run with the cluster to itself.
         """
-        done, total = 0, sum(map(len, batches))
-        self.report(stage, done, total)
-        rounds = [(batches, False)]
+        if not (total := len(whole)):
+            return
+        self.report(stage, done := 0, total)
+        rounds = [(self.batches(whole), False)]
         while rounds:
             batches, is_alone = rounds.pop()
             suspects: list[B] = []
