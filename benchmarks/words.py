@@ -19,7 +19,6 @@ from scipy.spatial.distance import cdist
 
 import writerid
 from writerid.api.documents import Shelf
-from writerid.api.queries import stored_ink
 from writerid.api.word_scores import score_words
 from writerid.methods.base import Measure
 from writerid.methods.words import WORD_METHODS
@@ -68,7 +67,7 @@ def measure(folder, methods, collection):
     paths = corpus.snapshot.pages.column("url", corpus.pages)
     scans = (cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths)
     report(f"{folder.name}, raw pixels", score_pixels(shelf, scans, 64))
-    masks = (stored_ink(corpus, page).mask for page in corpus.pages)
+    masks = (ink.mask for ink in corpus.inks)
     report(f"{folder.name}, pixels of the cropped ink", score_pixels(shelf, masks, 16))
 
 

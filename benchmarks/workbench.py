@@ -22,7 +22,7 @@ import servers
 
 import writerid
 from writerid.api.comparing import MARKED_SHARE, marked_strokes
-from writerid.api.queries import resolve_one, stored_ink
+from writerid.api.queries import resolve_one
 from writerid.stages.corpus import Corpus
 from writerid_core.ink.views import strongest_strokes
 
@@ -89,7 +89,7 @@ def marks(options):
     writers, random, rows = corpus.codes("writer"), np.random.default_rng(0), []
     for writer in random.permutation(np.flatnonzero(np.bincount(writers) > 1))[: options.pairs]:
         a, b = (resolve_one(corpus, id) for id in corpus.ids[writers == writer][:2])
-        ink = stored_ink(corpus, a.pages[0])
+        ink = corpus[corpus.pages == a.pages[0]].inks[0]
         points, terms = corpus.method.contributions(ink, b.encoding, corpus.model)
         # The same number of points; scattered by shuffling, or in runs as long as the marks' own.
         controls = random.permutation(terms), np.roll(terms, len(terms) // 2), -terms

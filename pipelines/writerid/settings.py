@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from writerid.errors import UsageError
 
@@ -33,6 +33,16 @@ class Settings(BaseModel):
     codebook_size: int = Field(default=100, ge=2, le=2000)
     clustering: Literal["average-link", "sequential", "multi-phase", "mst"] = "average-link"
     """How `writer-codebook` groups the fragments of a page."""
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _listed(cls, names: object) -> object:
+        return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+
+    @field_validator("methods")
+    @classmethod
+    def _each_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(names))
 
 
 PRESETS: dict[str, dict[str, Any]] = {

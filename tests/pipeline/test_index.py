@@ -146,6 +146,13 @@ def test_a_fatal_frame_fails_alone(collection, scans, monkeypatch):
     assert (run.added, [each["page"] for each in run.failures]) == (11, ["scans/long.tif#5"])
 
 
+def test_a_method_is_added_to_the_others_and_dropped_only_by_the_setting(collection):
+    collection.index(method="writer-codebook")
+    assert list(collection.status().methods) == ["embedding", "histograms", "writer-codebook"]
+    collection.index(methods="histograms, embedding")
+    assert list(collection.status().methods) == ["histograms", "embedding"]
+
+
 def test_a_name_that_is_not_utf8(collection, scans, save_page):
     save_page(scans / os.fsdecode(b"caf\xe9.png"), 1, 1)
     assert collection.index(scans).added == 1

@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score
 
 from writerid import UsageError, WriteridError
 from writerid.api import exporting
-from writerid.stages import compare
+from writerid.stages import compare, export
 
 
 @pytest.mark.parametrize("block", [5, 4096])
@@ -96,7 +96,7 @@ def test_the_dataset_is_lazy_and_names_the_features(indexed):
 
 
 def test_exports_hold_the_dataset(collection, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(export, "BLOCK_ROWS", 7)
     collection.label({"scans/vol0/w0-0.png": {"writer": "=cmd|calc", "f1": "clash"}})
     dataset = collection.dataset().compute()
     for suffix in ("zarr", "parquet", "csv"):

@@ -1,10 +1,12 @@
+import shutil
+
 import cv2
 import numpy as np
 import pytest
 
 import writerid
 from writerid import UsageError, WriteridError
-from writerid.api.queries import Upload
+from writerid.api.named import Upload
 
 PAGE = "scans/vol0/w2-0.png"
 MATES = {"scans/vol1/w2-1.png", "scans/vol2/w2-2.png"}
@@ -102,3 +104,24 @@ def test_a_store_of_one_page(archive, tmp_path):
     collection.index(archive / "vol0/w0-0.png")
     assert collection.search("vol0/w0-0.png", rerank=True).hits == []
     assert np.isfinite(collection.search(archive / "vol1/w0-1.png").hits[0].distance)
+
+
+def test_the_very_file_is_the_same_scan_whatever_lies_beside_it(indexed, archive, tmp_path):
+    file = shutil.copy(archive / "vol0/w2-0.png", tmp_path)
+    (tmp_path / "w2-0.xml").write_text(
+        '<alto><Page WIDTH="7" HEIGHT="4"><TextLine HPOS="0" VPOS="0" WIDTH="7" HEIGHT="2"/>'
+        "</Page></alto>"
+    )
+    own = next(hit for hit in indexed.search(file).hits if hit.page == PAGE)
+    assert own.same_scan
+    assert own.distance > 0
+
+
+def test_an_id_without_its_source_is_pointed_out(indexed):
+    with pytest.raises(WriteridError, match=f"did you mean {PAGE}"):
+        indexed.search(PAGE.removeprefix("scans/"))
+
+
+def test_a_source_is_a_column(collection, save_page, tmp_path):
+    collection.index(save_page(tmp_path / "letters/one.png", 2, 99))
+    assert pages(collection.search(PAGE, where={"source": "letters"})) == ["letters/one.png"]

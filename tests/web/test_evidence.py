@@ -9,7 +9,8 @@ import pytest
 
 import writerid
 from writerid.api.comparing import MARKED_SHARE, marked_strokes
-from writerid.api.queries import Upload, resolve_one, stored_ink
+from writerid.api.named import Upload
+from writerid.api.queries import resolve_one
 from writerid.stages.corpus import Corpus
 from writerid_core.ink.page import Ink
 from writerid_core.ink.views import cut_out, strongest_strokes
@@ -82,7 +83,7 @@ def test_removing_the_marked_strokes_costs_more_than_removing_others(library):
     corpus, random = Corpus.select(library.store.snapshot()), np.random.default_rng(0)
     for writer in (2, 3):
         a, b = (resolve_one(corpus, f"scans/vol0/w{writer}-{page}.jpg") for page in (0, 1))
-        ink = stored_ink(corpus, a.pages[0])
+        ink = corpus[corpus.pages == a.pages[0]].inks[0]
         points, terms = corpus.method.contributions(ink, b.encoding, corpus.model)
         chance = strongest_strokes(ink, points, random.permutation(terms), MARKED_SHARE)
         rests = [

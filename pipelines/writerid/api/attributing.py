@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from writerid import reports
-from writerid.api.findings import as_csv
 from writerid.api.grouping import Grouping, Hands
 from writerid.api.labelling import Labelling
 from writerid.errors import MissingError, UsageError
+from writerid.spreadsheets import as_csv
 from writerid.store.journal import Edit, journal
 from writerid.store.journal import Finding as Finding
 from writerid.store.log import Change

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from writerid.api.named import locate
 from writerid.api.session import Session
-from writerid.api.sheets import locate
 from writerid.errors import UsageError
 from writerid.sources.folders import natural_places
 from writerid.stages.corpus import Where
@@ -72,13 +72,13 @@ class Browsing(Session):
         chosen = pages.matching(where)
         if text:
             chosen &= np.strings.find(_folded_ids(snapshot), text.casefold()) >= 0
-        counts = np.bincount(pages.status[chosen], minlength=len(STATUSES)).tolist()
+        counts = pages.counts(chosen)
         if status:
-            chosen &= pages.status == STATUSES.index(status)
+            chosen &= pages.having(status)
         order = _shelf_order(snapshot)
         found = order[chosen[order]]
         entries = _entries(snapshot, found[offset : offset + limit])
-        return Listing(len(found), dict(zip(STATUSES, counts, strict=True)), entries)
+        return Listing(len(found), counts, entries)
 
     def page(self, id: str) -> Leaf:
         """One page of the store, with its labels and its neighbours."""
@@ -94,7 +94,7 @@ class Browsing(Session):
         height, width = pages.ink("scan_shape", one)[0].tolist() if pages.was_read[one] else (0, 0)
         return Leaf(
             **vars(_entries(snapshot, one)[0]),
-            sha256=pages.column("sha256", one).tobytes().hex(),
+            sha256=pages.sha256(one[0]),
             region=(x, y, width, height),
             before=before,
             after=after,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from writerid import reports
-from writerid.api.queries import Query, Upload, resolve_one
+from writerid.api.named import Upload
+from writerid.api.queries import Query, resolve_one
 from writerid.api.sheets import encode, open_sheet
 from writerid.api.verifying import Verification, Verifying
 from writerid.charts import line_chart

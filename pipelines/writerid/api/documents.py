@@ -48,8 +48,7 @@ class Shelf:
             raise UsageError(
                 f"{corpus.method.name} does not compare words; `words index` makes such a store"
             )
-        columns = {name.casefold() for name in snapshot.pages.label_columns}
-        if not (column := column or next((c for c in ("document", "sample") if c in columns), "")):
+        if not (column := column or next(filter(corpus.has_column, ("document", "sample")), "")):
             raise UsageError("no column `document` or `sample`; name another with --document")
         if not len(corpus := corpus[corpus.codes(column) >= 0]):
             raise WriteridError(f"no word has a value in the column `{column}`")
@@ -97,7 +96,6 @@ class Shelf:
         if not inks:
             raise WriteridError(f"{what} has no transcribed word with handwriting")
         words, vectors = np.array([ink.text for ink in inks], TEXT), corpus.method.encode(inks, {})
-        held = corpus.snapshot.pages.column("content", corpus.pages)
-        places = self.having(np.isin(held, np.array(contents, np.uint64)))
+        places = self.having(np.isin(corpus.contents, np.array(contents, np.uint64)))
         document = Documents(Held(vectors), words, np.zeros(len(inks), np.int64), 1)
         return Questioned(document, self.writers[places], places)

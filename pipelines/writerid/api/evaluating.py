@@ -1,22 +1,16 @@
 """Scoring a method against the labels."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Unpack
 
 import numpy as np
 
-from writerid.api.scorecard import report_url, write_report
-from writerid.api.session import Location, Session
-from writerid.errors import UsageError, WriteridError
-from writerid.stages.compare import Vectors, reranked
+from writerid.api.outputs import report_url
+from writerid.api.scorecard import write_report
+from writerid.api.session import Choice, Location, Session
 from writerid.stages.corpus import Corpus, Where
-from writerid.stages.pooling import pool_samples
-from writerid.stages.scoring import score
-from writerid.stages.workers import Workers
-from writerid_core.arrays import Flags, Ints
+from writerid.stages.trial import Protocol, Trial
 from writerid_core.evaluation.scores import Scores
-
-Protocol = Literal["leave-one-out", "split"]
 
 _CMC_RANKS = 100
 _ROC_POINTS = 200
@@ -52,75 +46,6 @@ class Evaluation:
     """Each query's rank of the first right answer."""
 
 
-@dataclass(frozen=True)
-class Trial:
-    """Labelled pages, each scan once, in a fixed order: any references, then the queries."""
-
-    corpus: Corpus
-    references: int
-    """How many are references. With none, each query is put to all the others."""
-    pools: Vectors | None = None
-    """Encodings other than the stored ones, as where a page stands for a sample of several."""
-
-    @classmethod
-    def of(cls, corpus: Corpus, protocol: Protocol) -> Self:
-        corpus = corpus[corpus.codes("writer") >= 0].in_id_order()
-        if not len(corpus):
-            raise WriteridError("no page has a writer; give them with `label` or --writer-from")
-        if protocol == "leave-one-out":
-            return cls(corpus.without_copies(), 0)
-        if protocol != "split":
-            raise UsageError("--protocol is 'leave-one-out' or 'split'")
-        roles = np.strings.lower(corpus.label("role"))
-        if unknown := set(roles.tolist()) - {"reference", "query", ""}:
-            raise WriteridError(f"a role is 'reference' or 'query', not '{min(unknown)}'")
-        return cls.split(corpus[roles == "reference"], corpus[roles == "query"])
-
-    @classmethod
-    def split(cls, references: Corpus, queries: Corpus) -> Self:
-        corpus = references.followed_by(queries).without_copies()
-        count = int(np.isin(corpus.pages, references.pages).sum())
-        if not 0 < count < len(corpus):
-            raise WriteridError("a split needs labelled pages as references, and others as queries")
-        return cls(corpus, count)
-
-    def pooled(self, samples: Ints) -> Self:
-        """A writer's pages with the same number and role, as one. A page with -1 stays alone."""
-        places = np.arange(len(samples))
-        own = np.where(samples < 0, -1 - places, samples)
-        keys = np.column_stack([self.corpus.codes("writer"), places < self.references, own])
-        firsts, pools = pool_samples(self.corpus, keys)
-        return type(self)(self.corpus[firsts], int((firsts < self.references).sum()), pools)
-
-    def only(self, kept: Flags) -> Self:
-        """Some of its pages, in the roles that they have."""
-        references = int(kept[: self.references].sum())
-        if self.references and not references:  # that would mean leave-one-out
-            kept = np.zeros_like(kept)
-        return type(self)(self.corpus[kept], references)
-
-    def scored_writers(self) -> Ints:
-        """The writers who have a query, and another page to find."""
-        writers = self.corpus.codes("writer")
-        if self.references:
-            return np.intersect1d(writers[: self.references], writers[self.references :])
-        return np.flatnonzero(np.bincount(writers) > 1)
-
-    @property
-    def queries(self) -> Corpus:
-        return self.corpus[self.references :]
-
-    def score(self, workers: Workers, rerank: bool = False) -> Scores:
-        measure, writers, at = self.corpus.measure, self.corpus.codes("writer"), self.references
-        if len(np.unique(writers)) < 2:
-            raise WriteridError("scores need pages by two writers at least")
-        vectors: Vectors = self.pools or self.corpus.vectors
-        if rerank:
-            vectors = reranked(workers, measure, vectors)
-        references = (vectors[:at], writers[:at]) if at else None
-        return score(workers, measure, (vectors[at:], writers[at:]), references)
-
-
 class Evaluating(Session):
     def evaluate(
         self,
@@ -130,10 +55,7 @@ class Evaluating(Session):
         by: str | None = None,
         pool: str | None = None,
         report: Location | None = None,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Evaluation:
         """Identification and verification scores of the labelled pages.
 
@@ -143,20 +65,13 @@ class Evaluating(Session):
         write, with the curves, each of the thesis's features, and the worst misses.
         """
         url = report_url(report, self.url) if report else None
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
+        corpus = self._corpus(**choice)
         unpooled = Trial.of(corpus, protocol)
         trial = unpooled.pooled(unpooled.corpus.codes(pool)) if pool else unpooled
         groups = trial.queries.label(by) if by else None
         with self._workers() as workers:
             scores = trial.score(workers, rerank)
 
-        pages = corpus.snapshot.pages
-        labelled = int((corpus.codes("writer") >= 0).sum())
-        with_role = (
-            labelled
-            if protocol != "split"
-            else int(((corpus.codes("writer") >= 0) & (corpus.codes("role") >= 0)).sum())
-        )
         ranks = scores.first_rank
         result = Evaluation(
             method=corpus.method.name,
@@ -173,10 +88,7 @@ class Evaluating(Session):
             intervals=scores.intervals(trial.queries.codes("writer")),
             left_out={
                 "no_other_page": int((~scores.scored).sum()),
-                "copies": with_role - len(unpooled.corpus),
-                "unlabelled": len(corpus) - with_role,
-                "not_indexed": int((pages.matching(where) & (pages.label("writer") != "")).sum())
-                - labelled,
+                **_left_out(corpus, unpooled, choice.get("where")),
             },
             by={} if groups is None else _by_group(scores, groups[scores.scored].tolist()),
             cmc=[scores.top(k) for k in range(1, min(_CMC_RANKS, len(trial.corpus)) + 1)],
@@ -187,6 +99,17 @@ class Evaluating(Session):
             with self._workers() as workers:
                 write_report(url, workers, unpooled, result)
         return result
+
+
+def _left_out(corpus: Corpus, trial: Trial, where: Where) -> dict[str, int]:
+    pages, is_labelled = corpus.snapshot.pages, corpus.codes("writer") >= 0
+    is_usable = is_labelled & (corpus.codes("role") >= 0) if trial.references else is_labelled
+    is_listed = pages.matching(where) & (pages.codes("writer")[1] >= 0)
+    return {
+        "copies": int(is_usable.sum()) - len(trial.corpus),
+        "unlabelled": int((~is_usable).sum()),
+        "not_indexed": int(is_listed.sum() - is_labelled.sum()),
+    }
 
 
 def _by_group(scores: Scores, values: list[str]) -> dict[str, dict[str, float]]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 
-from writerid.api.queries import Query, Upload, resolve_one
-from writerid.api.searching import best_places, nearest_places
-from writerid.api.session import Location, Session, flattened
+from writerid.api.named import Upload
+from writerid.api.queries import Query, resolve_one
+from writerid.api.session import Choice, Location, Session, flattened
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.base import Encodings
 from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import FusedMeasure, Histograms
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Corpus
 from writerid.stages.lookup import distances_to, held_encodings
+from writerid.stages.ranking import best_places, nearest_places
 from writerid_core.arrays import Array, Floats, Ints
 from writerid_core.features.catalogue import parse_selection
 from writerid_core.matching.cosine import quantise, unit_rows
@@ -64,10 +66,7 @@ class Feedback(Session):
         judgements: Mapping[str, int],
         *,
         top: int = 10,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Suggestions:
         """Search again for an image or a page id, knowing what was thought of some pages.
 
@@ -76,7 +75,7 @@ class Feedback(Session):
         """
         if top < 1 or not set(judgements.values()) <= set(LEVELS):
             raise UsageError("give --top from 1, and judgements of 3, 1, 0, -1 or -3")
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
+        corpus = self._corpus(**choice)
         is_embedding = isinstance(corpus.method, Embedding)
         if not is_embedding and type(corpus.method) is not Histograms:
             raise UsageError("feedback works with the embedding, or with features f1 to f15")
@@ -92,7 +91,8 @@ class Feedback(Session):
             distances, found = _weighted(
                 corpus, corpus.measure, moved, judged, scores, distances, top
             )
-            weights = dict(zip(parse_selection(features or "all"), found.tolist(), strict=True))
+            names = parse_selection(choice.get("features") or "all")
+            weights = dict(zip(names, found.tolist(), strict=True))
         return Suggestions(corpus.method.name, asked.name, _hits(corpus, distances, top), weights)
 
     def suggest(
@@ -101,25 +101,14 @@ class Feedback(Session):
         rejected: Sequence[str] = (),
         *,
         top: int = 10,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Suggestions:
         """The pages to consider next for a group, from the ids of those in it and those refused."""
         members, rejected = flattened([members]), flattened([rejected])
         if not members or set(members) & set(rejected):
             raise UsageError("a group needs a page, and none of its pages can be refused")
         judgements = dict.fromkeys(members[1:], max(LEVELS)) | dict.fromkeys(rejected, min(LEVELS))
-        return self.feedback(
-            members[0],
-            judgements,
-            top=top,
-            where=where,
-            method=method,
-            features=features,
-            metric=metric,
-        )
+        return self.feedback(members[0], judgements, top=top, **choice)
 
     def chain(
         self,
@@ -127,10 +116,7 @@ class Feedback(Session):
         stops: Sequence[str] = (),
         *,
         top: int = 10,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Chain:
         """The thesis's incremental grouping, from a page id.
 
@@ -139,7 +125,7 @@ class Feedback(Session):
         """
         if top < 1:
             raise UsageError("--top takes a number from 1")
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
+        corpus = self._corpus(**choice)
         names, groups = [start, *flattened([stops])], []
         pages = _indexed(corpus, names).pages
         for at, name in enumerate(names):

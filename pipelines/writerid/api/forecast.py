@@ -11,6 +11,7 @@ from writerid.store.snapshot import Snapshot
 # For a store that has done nothing yet: a paragraph at 300 dpi, on two cores.
 _TYPICAL_SECONDS = {"ink": 0.01, "fit": 0.025, "encode": 0.01}
 _TYPICAL_BYTES = {"ink": 15_000, "vectors": 2_000}
+_MODEL_BYTES = {"embedding": 34_000_000}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ def forecast(snapshot: Snapshot, readings: int, settings: Settings, borrowing: b
         stages |= {f"fit {name}": sample, f"encode {name}": new - sample}
         held = snapshot.generations.get(name)
         size += new * _bytes_per_row(snapshot, held.vectors if held else "vectors")
+        size += 0 if generation else _MODEL_BYTES.get(name, 0)
     stages = {stage: count for stage, count in stages.items() if count}
 
     rates = {stage: _past_rate(snapshot, stage) for stage in stages}

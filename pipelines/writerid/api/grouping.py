@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
+from typing import Unpack
 
 import numpy as np
 
-from writerid.api.session import Session, flattened
+from writerid.api.session import Choice, Session, flattened
 from writerid.methods.recipes import digest
 from writerid.sources.folders import natural_places
-from writerid.stages.corpus import Corpus, Where
 from writerid.stages.grouping import group_by_hand
 from writerid.store.hands import Record, latest_record, write_hands
 from writerid.store.snapshot import Snapshot
@@ -50,22 +50,18 @@ class Hands:
 class Grouping(Session):
     def cluster(
         self,
-        *,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Hands:
         """Group the pages by hand, without labels, and store the groups.
 
         A group keeps the id that it had when `cluster` was last called with the same options.
         """
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where).in_id_order()
+        corpus = self._corpus(**choice).in_id_order()
         with self._workers() as workers:
             groups, typical = group_by_hand(workers, corpus)
-        name = corpus.method.name
-        chosen = {key: sorted(map(str, flattened([each]))) for key, each in (where or {}).items()}
-        layer = f"hands/{digest(name, features, metric, chosen)}"
+        name, where = corpus.method.name, choice.get("where") or {}
+        chosen = {key: sorted(map(str, flattened([each]))) for key, each in where.items()}
+        layer = f"hands/{digest(name, *corpus.options, chosen)}"
         record = Record(layer=layer, method=name, where=chosen)
         keys = corpus.snapshot.pages.column("key", corpus.pages)
         write_hands(self.store, record, keys, groups, typical)
@@ -81,7 +77,7 @@ class Grouping(Session):
 def _read(snapshot: Snapshot, record: Record) -> Hands:
     pages, layer = snapshot.pages, snapshot.layer(record.layer)
     hand_of = layer.lookup("hand", pages.column("key"))
-    indexed = pages.status == 0
+    indexed = pages.having("indexed")
     grouped = np.flatnonzero(indexed & (hand_of > 0))
     rows = sorted(
         zip(

@@ -71,6 +71,7 @@ class Indexing(Session):
         preset: str | None = None,
         settings_file: Location | None = None,
         model_from: Location | None = None,
+        method: str | Sequence[str] = (),
         **settings: Any,
     ) -> Indexed:
         """Read new and changed scans, and bring every method's vectors up to date.
@@ -78,6 +79,7 @@ class Indexing(Session):
         A source is a file, folder, glob, ``s3://`` prefix, table or IIIF manifest. With none, the
         run applies changed settings and finishes what an earlier run left. Settings are the
         store's own, then the preset's, the file's, and the keywords (fields of `Settings`).
+        ``method`` names methods to add to the store's; a new store gets these alone.
         """
         start, locations = time.perf_counter(), flattened(sources)
         exists = has_store(self.url)
@@ -85,9 +87,10 @@ class Indexing(Session):
         lender = Store(storage.absolute(model_from)).snapshot() if model_from else None
         base = lender.published.settings if lender and not before.state.commit else before.settings
         chosen = _chosen(base, preset, settings_file, settings)
-        if lender:  # refused now, before the store takes on these settings
-            for method in chosen.methods:
-                lent_generation(method_named(method, chosen), lender)
+        if added := flattened([method]):
+            kept = chosen.methods if before.generations else ()
+            chosen = revised(chosen, {"methods": [*kept, *added]}, "--method")
+        _check(chosen, lender)
 
         with self._workers() as workers:
             workers.report("list", 0, 0)
@@ -109,6 +112,8 @@ class Indexing(Session):
                 outlook = forecast(before, len(readings), chosen, borrowing=bool(lender))
                 return Indexed(unchanged=unchanged, vanished=gone, forecast=outlook, **notes)
 
+            for dropped in [each for each in before.generations if each not in chosen.methods]:
+                log.warning("dropping %s; `index --method %s` adds it again", dropped, dropped)
             create_store(self.url)
             run = Run(self.store, workers, chosen)
             run.tally.counts["unchanged"] = unchanged
@@ -152,12 +157,17 @@ def _chosen(
     if file is not None:
         url = storage.absolute(file)
         settings = revised(settings, parse_toml(storage.read(url), url), url)
-    settings = revised(settings, changes, "settings")
+    return revised(settings, changes, "settings")
+
+
+def _check(settings: Settings, lender: Snapshot | None) -> None:
+    """Before the store takes on these settings."""
     check_binarizer(settings.binarizer)
-    for method in settings.methods:
-        if type(method_named(method, settings)) in WORD_METHODS and settings.kind != "word":
-            raise UsageError(f"--method {method} compares words, in a store made by `words index`")
-    return settings
+    for name in settings.methods:
+        if type(method := method_named(name, settings)) in WORD_METHODS and settings.kind != "word":
+            raise UsageError(f"--method {name} compares words, in a store made by `words index`")
+        if lender:
+            lent_generation(method, lender)
 
 
 def _whole_sources(listing: Listing, scans: Sequence[Scan], prune: bool) -> list[Scan]:

@@ -1,17 +1,45 @@
-"""Images that a user names outside any run."""
+"""What a user names: a page of the store, an image outside it, or a region of either."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TypeVar
 
 from writerid.errors import BadPageError, MissingError, UsageError
-from writerid.sources.pages import FailedPage, Page, read_pages
+from writerid.methods.recipes import ink_of
+from writerid.settings import Settings
+from writerid.sources.pages import FailedPage, Page, decode_frames, read_pages
 from writerid.sources.scan import Region, id_suffix, parse_region
+from writerid.store.snapshot import Snapshot
+from writerid_core.ink.page import Ink
+from writerid_core.ink.recipe import NoWritingError
+from writerid_core.ink.region import ink_within
 
 T = TypeVar("T")
 
 _NAME = re.compile(r"(.*?)(?:#(\d+))?(?:@(\d+,\d+,\d+,\d+))?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """An image file that is in memory. Its name may end in ``#frame`` and ``@x,y,w,h``."""
+
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Image:
+    """A page outside the store, as far as its ink."""
+
+    id: str
+    frame: int
+    sha256: str
+    shape: tuple[int, int]
+    ink: Ink | None
+    reason: str = ""
+    """Why there is no ink."""
 
 
 def parse_name(name: str) -> tuple[str, int | None, Region | None]:
@@ -23,6 +51,48 @@ def parse_name(name: str) -> tuple[str, int | None, Region | None]:
         int(match[2]) if match[2] else None,
         parse_region(match[3]) if match[3] else None,
     )
+
+
+def locate(snapshot: Snapshot, name: str) -> tuple[int, Region | None]:
+    """The number of the page that ``id`` or ``id@x,y,w,h`` names, and the region. Never a file."""
+    if (number := int(snapshot.pages.find([name])[0])) >= 0:
+        return number, None
+    path, frame, region = parse_name(name)
+    if (number := int(snapshot.pages.find([path + id_suffix(frame, None)])[0])) < 0:
+        raise MissingError(f"{name}: no such page in this store")
+    return number, region
+
+
+def within(ink: Ink, region: Region | None, page: Sequence[int] | None = None) -> Ink | None:
+    """The ink in a region of the scan. ``page`` is the region that the ink was made from."""
+    if region is None:
+        return ink
+    x, y = (0, 0) if page is None else page[:2]
+    return ink_within(ink, region[1] - y, region[0] - x, region[3], region[2])
+
+
+def with_ink(page: Page | FailedPage, settings: Settings) -> Image | FailedPage:
+    if isinstance(page, FailedPage):
+        return page
+    known = page.id, page.frame, page.sha256, (len(page.grey), page.grey.shape[1])
+    try:
+        return Image(*known, ink_of(page.grey, page.lines, settings))
+    except NoWritingError as error:
+        return Image(*known, None, str(error))
+
+
+def read_upload(upload: Upload, settings: Settings) -> Iterator[Image | FailedPage]:
+    path, frame, _ = parse_name(upload.name)
+    if frame:
+        return iter([_read_frame(upload.data, path, frame, settings)])
+    return (with_ink(page, settings) for page in decode_frames(upload.data, path))
+
+
+@lru_cache(maxsize=1)
+def _read_frame(data: bytes, path: str, frame: int, settings: Settings) -> Image | FailedPage:
+    """The workbench sends one image with each of several questions, and a master takes seconds."""
+    (page,) = decode_frames(data, path, frame)
+    return with_ink(page, settings)
 
 
 def read_file(path: str, frame: int | None, absent: str) -> Iterator[Page | FailedPage]:

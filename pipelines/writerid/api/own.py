@@ -57,7 +57,7 @@ class OwnFeatures(Session):
         The metric is chi-square unless one is named. Earlier values are replaced, unless
         ``missing`` asks only for the pages that have none.
         """
-        corpus = Corpus.select(self.store.snapshot(), "histograms")
+        corpus = self._corpus(method="histograms")
         snapshot = corpus.snapshot
         check_name(name, selections(snapshot))
         kept = own_features(snapshot).get(name) if missing else None
@@ -125,7 +125,7 @@ class OwnFeatures(Session):
     def features(self) -> Additions:
         """The own features and saved selections that ``features`` may name."""
         snapshot = self.store.snapshot()
-        indexed = snapshot.pages.status == 0
+        indexed = snapshot.pages.having("indexed")
         listed: dict[str, dict[str, str | int]] = {}
         for name, feature in own_features(snapshot).items():
             is_current = feature.ink in (None, snapshot.published.ink)

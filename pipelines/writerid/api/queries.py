@@ -1,35 +1,35 @@
 """What a question is about: a page of the store, an image, or a region of either."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from writerid.api.named import only, parse_name, read_file
+from writerid.api.named import (
+    Image,
+    Upload,
+    locate,
+    only,
+    parse_name,
+    read_file,
+    read_upload,
+    with_ink,
+    within,
+)
 from writerid.api.session import Location, flattened
+from writerid.errors import MissingError
 from writerid.methods.base import Encodings, joined
-from writerid.methods.recipes import ink_of
-from writerid.sources.pages import FailedPage, Page, decode_frames
+from writerid.sources.pages import FailedPage
 from writerid.sources.scan import Region, id_suffix
 from writerid.stages.corpus import Corpus
 from writerid.stages.threads import one_blas_thread
-from writerid.store.ink import InkBatch
 from writerid.store.pages import STATUSES
 from writerid_core.arrays import Array, Flags
 from writerid_core.ink.amount import amount_of_writing
 from writerid_core.ink.fingerprint import fingerprint
 from writerid_core.ink.page import Ink
-from writerid_core.ink.recipe import NoWritingError
-from writerid_core.ink.region import ink_within
 from writerid_core.matching.copies import copies_of
-
-
-@dataclass(frozen=True)
-class Upload:
-    """An image file that is in memory. Its name may end in ``#frame`` and ``@x,y,w,h``."""
-
-    name: str
-    data: bytes
 
 
 @dataclass(frozen=True)
@@ -46,35 +46,45 @@ class Query:
     ink: Ink | None = None
     """Where it is not a whole page of the store."""
     sha256: str = ""
+    frame: int = 0
 
     def copies_among(self, corpus: Corpus) -> Flags:
         """Which of these pages are copies of a scan that the query was made from."""
         pages = corpus.snapshot.pages
         held = pages.ink("fingerprint", corpus.pages)
         own = pages.column("content", np.array(self.pages, np.int64))
-        same_file = np.isin(pages.column("content", corpus.pages), own)
-        return np.asarray(
-            same_file | np.any([copies_of(f, held) for f in self.fingerprints], axis=0)
-        )
+        found = [np.isin(corpus.contents, own), *(copies_of(f, held) for f in self.fingerprints)]
+        if self.sha256 and not self.pages:
+            # The very file, though another layout or none may have left it other ink.
+            digests = pages.column("sha256", corpus.pages)
+            same_file = (digests == list(bytes.fromhex(self.sha256))).all(axis=1)
+            is_whole = ~pages.column("region", corpus.pages).any(axis=1)
+            found.append(same_file & is_whole & (pages.column("frame", corpus.pages) == self.frame))
+        return np.asarray(np.any(found, axis=0))
 
 
 def resolve(
     corpus: Corpus, what: str | Upload, region: Region | None = None
 ) -> Iterator[Query | FailedPage]:
     """A page id comes before a file of the same name. A file gives a query for each frame."""
+    settings = corpus.generation.settings
     if isinstance(what, Upload):
-        path, frame, written = parse_name(what.name)
-        frames = decode_frames(what.data, path, frame)
-        return (_from_image(corpus, page, written or region) for page in frames)
-    pages = corpus.snapshot.pages
-    if (number := int(pages.find([what])[0])) >= 0:
-        return iter([_from_store(corpus, number, region)])
-    path, frame, written = parse_name(what)
-    region = written or region
-    if (number := int(pages.find([path + id_suffix(frame, None)])[0])) >= 0:
-        return iter([_from_store(corpus, number, region)])
-    found = read_file(path, frame, "neither a page of the store nor a file")
-    return (_from_image(corpus, page, region) for page in found)
+        images, written = read_upload(what, settings), parse_name(what.name)[2]
+    else:
+        with suppress(MissingError):
+            number, written = locate(corpus.snapshot, what)
+            return iter([_from_store(corpus, number, written or region)])
+        path, frame, written = parse_name(what)
+        absent = f"neither a page of the store nor a file{_hint(corpus, what)}"
+        images = (with_ink(page, settings) for page in read_file(path, frame, absent))
+    return (_from_image(corpus, image, written or region) for image in images)
+
+
+def _hint(corpus: Corpus, name: str) -> str:
+    """A page's id begins with the name of its source, which is easily left out."""
+    ids = [f"{source}/{name}" for source in corpus.snapshot.facts("source")]
+    meant = np.flatnonzero(corpus.snapshot.pages.find(ids) >= 0)
+    return f"; did you mean {ids[meant[0]]}?" if len(meant) else ""
 
 
 def resolve_one(corpus: Corpus, what: Location | Upload) -> Query:
@@ -94,11 +104,6 @@ def pooled(corpus: Corpus, queries: Sequence[Query]) -> Query:
     )
 
 
-def stored_ink(corpus: Corpus, number: int) -> Ink:
-    content = corpus.snapshot.pages.column("content", np.array([number]))
-    return InkBatch.of(corpus.snapshot.ink, content)[0]
-
-
 def _from_store(corpus: Corpus, number: int, region: Region | None) -> Query | FailedPage:
     pages, one = corpus.snapshot.pages, np.array([number])
     page, name = replace(corpus, pages=one), pages.column("id", one)[0]
@@ -111,12 +116,11 @@ def _from_store(corpus: Corpus, number: int, region: Region | None) -> Query | F
         amount=float(pages.ink("amount", one)[0]),
         fingerprints=pages.ink("fingerprint", one),
         pages=(number,),
-        sha256=pages.column("sha256", one).tobytes().hex(),
+        sha256=pages.sha256(number),
     )
     if region is None:
         return whole
-    x, y = np.subtract(region[:2], pages.column("region", one)[0, :2])
-    ink = ink_within(stored_ink(corpus, number), y, x, region[3], region[2])
+    ink = within(page.inks[0], region, pages.column("region", one)[0].tolist())
     if ink is None:
         return FailedPage(name + id_suffix(None, region), 0, "no handwriting in this region")
     part = _from_ink(corpus, name + id_suffix(None, region), ink, whole.sha256, whole.fingerprints)
@@ -124,20 +128,17 @@ def _from_store(corpus: Corpus, number: int, region: Region | None) -> Query | F
 
 
 def _from_image(
-    corpus: Corpus, page: Page | FailedPage, region: Region | None
+    corpus: Corpus, image: Image | FailedPage, region: Region | None
 ) -> Query | FailedPage:
-    if isinstance(page, FailedPage):
-        return page
-    name = page.id + id_suffix(None, region)
-    try:
-        whole = ink_of(page.grey, page.lines, corpus.generation.settings)
-    except NoWritingError as error:
-        return FailedPage(name, page.frame, f"no handwriting: {error}")
-    ink = ink_within(whole, region[1], region[0], region[3], region[2]) if region else whole
-    if ink is None:
-        return FailedPage(name, page.frame, "no handwriting in this region")
-    marks = fingerprint(whole.mask, whole.to_scan, page.grey.shape)[None]
-    return _from_ink(corpus, name, ink, page.sha256, marks)
+    if isinstance(image, FailedPage):
+        return image
+    name = image.id + id_suffix(None, region)
+    if not image.ink:
+        return FailedPage(name, image.frame, f"no handwriting: {image.reason}")
+    if not (ink := within(image.ink, region)):
+        return FailedPage(name, image.frame, "no handwriting in this region")
+    marks = fingerprint(image.ink.mask, image.ink.to_scan, image.shape)[None]
+    return replace(_from_ink(corpus, name, ink, image.sha256, marks), frame=image.frame)
 
 
 def _from_ink(corpus: Corpus, name: str, ink: Ink, sha256: str, fingerprints: Array) -> Query:

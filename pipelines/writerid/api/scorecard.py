@@ -8,12 +8,11 @@ import numpy as np
 
 from writerid import reports, storage
 from writerid.api.queries import resolve_one
-from writerid.api.session import Location
 from writerid.api.sheets import encode, on_paper, open_sheet
 from writerid.charts import line_chart
-from writerid.errors import UsageError, WriteridError
 from writerid.stages.corpus import Corpus
 from writerid.stages.lookup import distances_to
+from writerid.stages.trial import Trial
 from writerid.stages.workers import Workers
 from writerid.version import __version__
 from writerid_core.arrays import Array
@@ -21,7 +20,7 @@ from writerid_core.evaluation.scores import Scores
 from writerid_core.features.catalogue import NAMES
 
 if TYPE_CHECKING:
-    from writerid.api.evaluating import Evaluation, Trial
+    from writerid.api.evaluating import Evaluation
 
 _MISSES = 8
 _MOST_PAGES = 4000
@@ -38,17 +37,7 @@ class _Shown:
     strip: str
 
 
-def report_url(out: Location, store: str) -> str:
-    """Where to write. An earlier report may be replaced, and nothing else."""
-    url = storage.absolute(out)
-    if f"{url}/".startswith(f"{store}/"):
-        raise UsageError(f"{url} is inside the store; choose another place")
-    if storage.exists(url) and not (storage.info(url) and reports.is_report(storage.read(url))):
-        raise WriteridError(f"{url} exists, and is not an earlier report; choose another name")
-    return url
-
-
-def write_report(url: str, workers: Workers, trial: "Trial", result: "Evaluation") -> None:
+def write_report(url: str, workers: Workers, trial: Trial, result: "Evaluation") -> None:
     snapshot = trial.corpus.snapshot
     thesis = Corpus.select(snapshot, "histograms") if "histograms" in snapshot.generations else None
     cmc = {"CMC": (np.arange(len(result.cmc)) + 1, 100 * np.array(result.cmc))}
@@ -73,7 +62,7 @@ def write_report(url: str, workers: Workers, trial: "Trial", result: "Evaluation
     storage.write({url: html.encode()})
 
 
-def _by_feature(workers: Workers, trial: "Trial", thesis: Corpus) -> dict[str, Scores]:
+def _by_feature(workers: Workers, trial: Trial, thesis: Corpus) -> dict[str, Scores]:
     trial = trial.only(np.isin(trial.corpus.pages, thesis.pages))
     if len(trial.corpus) > _MOST_PAGES:
         writers = trial.corpus.codes("writer")
@@ -97,7 +86,7 @@ def _mosaic(fragments: Array) -> Array:
     return on_paper(grid.reshape(-1, columns * (_TILE + 10)))
 
 
-def _miss(trial: "Trial", page: str) -> list[_Shown]:
+def _miss(trial: Trial, page: str) -> list[_Shown]:
     """The query, the nearest page by another writer, and the nearest by its own."""
     corpus, query = trial.corpus, resolve_one(trial.corpus, page)
     own = int(np.argmax(corpus.pages == query.pages[0]))

@@ -3,28 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
 from writerid.api.identifying import Identification, identify
 from writerid.api.judging import Basis, Judge, Verdict, deviations
-from writerid.api.queries import Query, Upload, pooled, resolve
-from writerid.api.session import Location, Session, flattened
+from writerid.api.named import Upload
+from writerid.api.queries import Query, pooled, resolve
+from writerid.api.session import Choice, Location, Session, flattened
 from writerid.errors import BadPageError, UsageError
-from writerid.methods.base import joined
 from writerid.sources.pages import FailedPage
 from writerid.sources.scan import Region, parse_region
-from writerid.stages.compare import Held, reranked
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Corpus
 from writerid.stages.lookup import distances_to
+from writerid.stages.ranking import SHORTLIST, best_places, nearest_places, reranked_shortlist
 from writerid.stages.reference import amounts
-from writerid.stages.workers import Workers
 from writerid_core.arrays import Flags, Floats, Ints
 
 By = Literal["page", "writer", "volume"]
 
-_SHORTLIST = 200
 _CANDIDATES, _PAGES_OF_A_CANDIDATE = 16, 16
 
 
@@ -86,10 +84,7 @@ class Searching(Session):
         together: bool = False,
         other_volumes: bool = False,
         rerank: bool = False,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Found:
         """The ``top`` nearest pages, writers or volumes for each image or page id.
 
@@ -99,7 +94,7 @@ class Searching(Session):
         """
         if top < 1 or by not in ("page", "writer", "volume") or not flattened(queries):
             raise UsageError("give a query, --top from 1, and --by page, writer or volume")
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
+        corpus = self._corpus(**choice)
         if by == "writer" and not len(corpus := corpus[corpus.codes("writer") >= 0]):
             raise UsageError("--by writer needs pages with a writer; give them with `label`")
         box = parse_region(region) if isinstance(region, str) else region
@@ -125,14 +120,16 @@ def _answer(
     if query.pages:
         distances[np.isin(corpus.pages, query.pages)] = np.inf
     # Copies of the query are as near as anything can be, so the shortlist holds them.
-    nearest = corpus[nearest_places(corpus, distances, _SHORTLIST)]
+    nearest = corpus[nearest_places(corpus, distances, SHORTLIST)]
     copies = nearest.pages[query.copies_among(nearest)]
     if query.pages:
         distances[np.searchsorted(corpus.pages, copies)] = np.inf
     if other_volumes:
         volumes = corpus.snapshot.pages.codes("volume")[1]
         distances[np.isin(volumes[corpus.pages], volumes[[*query.pages, *copies]])] = np.inf
-    ranked = _reranked(corpus, query, distances, max(top, _SHORTLIST)) if rerank else distances
+    ranked = distances
+    if rerank:
+        ranked = reranked_shortlist(corpus, query.encoding, distances, max(top, SHORTLIST))
 
     column = "volume" if by == "page" and other_volumes else by
     places, folded = best_places(corpus, ranked, top, column)
@@ -194,41 +191,3 @@ def _identified(
     scores = judge.score_pages(query, reduce(Corpus.followed_by, pages.values()))
     parts = np.split(scores, np.cumsum([len(each) for each in pages.values()])[:-1])
     return identify(judge.calibration, dict(zip(pages, parts, strict=True)), query.amount, searched)
-
-
-def nearest_places(corpus: Corpus, distances: Floats, count: int) -> Ints:
-    """The places of the ``count`` least finite distances, and any tied with them, in order."""
-    farthest = np.partition(distances, count)[count] if count < len(distances) else np.inf
-    places = np.flatnonzero(distances <= min(farthest, np.finfo(np.float32).max))
-    places = places[np.argsort(corpus[places].ids, kind="stable")]
-    return places[np.argsort(distances[places], kind="stable")]
-
-
-def best_places(
-    corpus: Corpus, distances: Floats, top: int, column: str
-) -> tuple[Ints, list[list[str]]]:
-    """The nearest page of each of the ``top`` nearest groups, and the ids of its copies."""
-    count = 2 * top + _SHORTLIST
-    while True:
-        places = nearest_places(corpus, distances, count)
-        shortlist = corpus[places]
-        scans = shortlist.copy_groups() if column == "page" else np.arange(len(places))
-        groups = scans if column == "page" else shortlist.label(column)
-        firsts = np.sort(np.unique(groups, return_index=True)[1])[:top]
-        if len(firsts) == top or count >= len(corpus):
-            ids = shortlist.ids
-            return places[firsts], [ids[scans == scans[first]][1:].tolist() for first in firsts]
-        count *= 8
-
-
-def _reranked(corpus: Corpus, query: Query, distances: Floats, count: int) -> Floats:
-    """New distances for a shortlist. Nothing beyond it is a hit."""
-    places = nearest_places(corpus, distances, count)
-    revised = np.full_like(distances, np.inf)
-    if len(places):
-        # Copies would crowd true neighbours out of the graph, so each scan takes part once.
-        scans, scan_of = np.unique(corpus[places].copy_groups(), return_inverse=True)
-        vectors = Held(joined([query.encoding, corpus[places[scans]].vectors.read()]))
-        rows = corpus.measure.prepare(reranked(Workers.here(), corpus.measure, vectors).read())
-        revised[places] = corpus.measure.distances(rows[:1], rows[1:])[0][scan_of]
-    return revised

@@ -7,15 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from writerid.api.evaluating import Protocol, Trial
-from writerid.api.findings import Filing, Row, Study
 from writerid.api.own import check_name
-from writerid.api.session import Location
+from writerid.api.session import Location, Session
+from writerid.api.study import Row, Study, filing
 from writerid.charts import bar_chart
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.histograms import FusedMeasure
 from writerid.stages.corpus import Corpus, Where
 from writerid.stages.own import extended, own_features
+from writerid.stages.trial import Protocol, Trial
 from writerid.stages.workers import Workers
 from writerid.store.log import Change
 from writerid.store.own import Selection
@@ -51,7 +51,7 @@ class Selected(Study):
     """The features that every run, some runs and no run selected."""
 
 
-class Selecting(Filing):
+class Selecting(Session):
     def select_features(
         self,
         level: Level = "features",
@@ -87,7 +87,7 @@ class Selecting(Filing):
             raise UsageError(f"bins can be selected only under a metric that sums them: {additive}")
         genes = len(offered) if level == "features" else _dimension(offered)
         choosing, scoring = _divided(Trial.of(corpus, protocol), select_where, genes, seed)
-        file = self._filing(out, f"selection-{level}", overwrite)
+        file = filing(out, f"selection-{level}", self.url, overwrite)
 
         with self._workers() as workers:
             search = _Search(workers, choosing, runs, seed)

@@ -2,13 +2,25 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from writerid import storage
+from writerid.stages.corpus import Corpus, Where
 from writerid.stages.workers import Progress, Workers
 from writerid.store.store import Store
 
 Location = str | os.PathLike[str]
+
+
+class Choice(TypedDict, total=False):
+    """Which pages a question is put to, and by which distance."""
+
+    where: Where
+    """Only the pages that have, in each column named, the value or one of the values given."""
+    method: str | None
+    features: str | None
+    """Of `histograms`, as is ``metric``."""
+    metric: str | None
 
 
 class Session:
@@ -28,6 +40,9 @@ class Session:
 
     def __repr__(self) -> str:
         return f"writerid.open({self.url!r})"
+
+    def _corpus(self, **choice: Unpack[Choice]) -> Corpus:
+        return Corpus.select(self.store.snapshot(), **choice)
 
     def _workers(self) -> Workers:
         return Workers(*self._computing)

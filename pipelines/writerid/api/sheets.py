@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
 
-from writerid.api.named import only, parse_name
-from writerid.api.queries import Upload
-from writerid.errors import BadPageError, MissingError, WriteridError
-from writerid.methods.recipes import ink_of
-from writerid.sources.pages import decode_frames, decode_preview, read_preview
-from writerid.sources.scan import Region, id_suffix, is_web
+from writerid.api.named import Upload, locate, only, parse_name, read_upload, within
+from writerid.errors import BadPageError, WriteridError
+from writerid.sources.pages import decode_preview, read_preview
+from writerid.sources.scan import is_web
 from writerid.stages.plan import stored_scans
 from writerid.store.ink import InkBatch
 from writerid.store.snapshot import Snapshot
 from writerid_core.arrays import Array, Mask
 from writerid_core.ink.page import Ink
-from writerid_core.ink.recipe import NoWritingError
-from writerid_core.ink.region import ink_within
 from writerid_core.ink.views import Window, busiest_window, cut_out
 
 _STRIP, _STRIP_ZOOM = (380, 1400), 0.7
@@ -102,16 +98,6 @@ def encode(picture: Array) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 86])[1].tobytes()
 
 
-def locate(snapshot: Snapshot, name: str) -> tuple[int, Region | None]:
-    """The number of the page that ``id`` or ``id@x,y,w,h`` names, and the region. Never a file."""
-    if (number := int(snapshot.pages.find([name])[0])) >= 0:
-        return number, None
-    path, frame, region = parse_name(name)
-    if (number := int(snapshot.pages.find([path + id_suffix(frame, None)])[0])) < 0:
-        raise MissingError(f"{name}: no such page in this store")
-    return number, region
-
-
 def open_sheet(snapshot: Snapshot, what: str | Upload) -> Sheet:
     return _uploaded(snapshot, what) if isinstance(what, Upload) else _stored(snapshot, what)
 
@@ -128,11 +114,11 @@ def _stored(snapshot: Snapshot, name: str) -> Sheet:
     def ink() -> Ink | None:
         if pages.ink("reason", one)[0]:
             return None
-        return _within(InkBatch.of(snapshot.ink, contents)[0], region, listed.region)
+        return within(InkBatch.of(snapshot.ink, contents)[0], region, listed.region)
 
     def scan(zoom: float) -> Array | None:
         try:
-            return read_preview(listed, pages.column("sha256", one).tobytes().hex(), zoom)
+            return read_preview(listed, pages.sha256(number), zoom)
         except WriteridError:
             return None
 
@@ -142,24 +128,6 @@ def _stored(snapshot: Snapshot, name: str) -> Sheet:
 
 def _uploaded(snapshot: Snapshot, upload: Upload) -> Sheet:
     path, frame, region = parse_name(upload.name)
-    page = only(decode_frames(upload.data, path, frame), path)
-
-    @cache
-    def ink() -> Ink | None:
-        try:
-            return _within(ink_of(page.grey, None, snapshot.published.settings), region, None)
-        except NoWritingError:
-            return None
-
-    def scan(zoom: float) -> Array:
-        return decode_preview(upload.data, frame, zoom)
-
-    return Sheet(upload.name, (len(page.grey), page.grey.shape[1]), ink, scan)
-
-
-def _within(ink: Ink, region: Region | None, page: Region | None) -> Ink | None:
-    """Both regions are given on the whole scan."""
-    if region is None:
-        return ink
-    x, y = page[:2] if page else (0, 0)
-    return ink_within(ink, region[1] - y, region[0] - x, region[3], region[2])
+    image = only(read_upload(upload, snapshot.published.settings), path)
+    ink = image.ink and within(image.ink, region)
+    return Sheet(upload.name, image.shape, lambda: ink, partial(decode_preview, upload.data, frame))

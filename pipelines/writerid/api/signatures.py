@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
-from writerid.api.evaluating import Trial
 from writerid.api.indexing import Indexed, Indexing
-from writerid.api.queries import Query, Upload, resolve_one
-from writerid.api.session import Location
+from writerid.api.named import Upload
+from writerid.api.queries import Query, resolve_one
+from writerid.api.session import Choice, Location
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.base import joined, taken
 from writerid.methods.unwhitened import unwhitened
 from writerid.sources.folders import natural_places
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Corpus
 from writerid.stages.pooling import pool_samples
+from writerid.stages.trial import Trial
 from writerid.store.log import has_store
 from writerid.store.snapshot import Snapshot
 from writerid_core.arrays import Flags, Floats, Ints
@@ -140,15 +141,12 @@ class Signatures(Indexing):
         signature: Location | Upload,
         *,
         top: int = 10,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Identified:
         """The ``top`` signers nearest to an image or a page id."""
         if top < 1:
             raise UsageError("--top takes a number from 1")
-        corpus = self._signatures(method, features, metric, where)
+        corpus = self._signatures(choice)
         query = resolve_one(corpus, signature)
         hits = _Signers.besides(corpus, query).candidates(query)
         return Identified(corpus.method.name, query.name, hits[:top])
@@ -157,14 +155,10 @@ class Signatures(Indexing):
         self,
         signature: Location | Upload,
         writer: str,
-        *,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Claim:
         """Whether an image or a page id is near enough to the signer that it claims to be from."""
-        corpus = self._signatures(method, features, metric, where)
+        corpus = self._signatures(choice)
         query = resolve_one(corpus, signature)
         signers = _Signers.besides(corpus, query)
         claimed = next((c for c in signers.candidates(query) if c.writer == writer), None)
@@ -185,16 +179,13 @@ class Signatures(Indexing):
         self,
         *,
         enrolled: int | None = None,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> SignatureScores:
         """Enrol each signer's first signatures, by `sample` or else by name, and test the rest.
 
         Without ``enrolled``, a `role` column decides if there is one; otherwise half are enrolled.
         """
-        corpus = self._signatures(method, features, metric, where)
+        corpus = self._signatures(choice)
         trial = _trial(_genuine(corpus), enrolled)
         is_query = np.arange(len(trial.corpus)) >= trial.references
         with self._workers() as workers:
@@ -213,12 +204,9 @@ class Signatures(Indexing):
             eer_skilled=_skilled_rate(signers, scores, forged) if len(forged) else None,
         )
 
-    def _signatures(
-        self, method: str | None, features: str | None, metric: str | None, where: Where
-    ) -> Corpus:
-        snapshot = self.store.snapshot()
-        _require_signatures(snapshot)
-        corpus = Corpus.select(snapshot, method, features, metric, where)
+    def _signatures(self, choice: Choice) -> Corpus:
+        _require_signatures(self.store.snapshot())
+        corpus = self._corpus(**choice)
         # Whitening shrinks what many samples share, and a signer has many.
         return replace(corpus, measure=unwhitened(corpus.measure, corpus.model, share=0.5))
 
@@ -228,12 +216,8 @@ def _require_signatures(snapshot: Snapshot) -> None:
         raise UsageError(f"{snapshot.root} holds {kind}s; signatures need a store of their own")
 
 
-def _has_column(corpus: Corpus, name: str) -> bool:
-    return name in map(str.casefold, corpus.snapshot.pages.label_columns)
-
-
 def _is_forged(corpus: Corpus) -> Flags:
-    if not _has_column(corpus, "kind"):
+    if not corpus.has_column("kind"):
         return np.zeros(len(corpus), bool)
     return np.array([kind.casefold() in _FORGED for kind in corpus.label("kind").tolist()], bool)
 
@@ -246,10 +230,10 @@ def _genuine(corpus: Corpus) -> Corpus:
 
 
 def _trial(genuine: Corpus, enrolled: int | None) -> Trial:
-    if enrolled is None and _has_column(genuine, "role"):
+    if enrolled is None and genuine.has_column("role"):
         return Trial.of(genuine, "split")
     genuine = genuine.in_id_order().without_copies()
-    names = (genuine.label("sample") if _has_column(genuine, "sample") else genuine.ids).tolist()
+    names = (genuine.label("sample") if genuine.has_column("sample") else genuine.ids).tolist()
     genuine = genuine[np.argsort(natural_places(names), kind="stable")]
     is_enrolled = np.zeros(len(genuine), bool)
     for rows in members_of(genuine.codes("writer")):

@@ -7,7 +7,6 @@ import numpy as np
 
 from writerid.api.admission import known_sources
 from writerid.api.session import Session
-from writerid.store.pages import STATUSES
 
 
 @dataclass(frozen=True)
@@ -35,16 +34,15 @@ class Reporting(Session):
         pages = snapshot.pages
 
         def with_reasons(status: str) -> list[dict[str, str]]:
-            numbers = pages.by_id(np.flatnonzero(pages.status == STATUSES.index(status)))
+            numbers = pages.by_id(np.flatnonzero(pages.having(status)))
             pairs = zip(pages.column("id", numbers), pages.reasons(numbers), strict=True)
             return [{"page": id, "reason": reason} for id, reason in pairs]
 
-        counts = np.bincount(pages.status, minlength=len(STATUSES)).tolist()
         return Status(
             store=self.url,
             commit=snapshot.state.commit,
             bytes=sum(each.size for layer in snapshot.state.layers.values() for each in layer),
-            pages=dict(zip(STATUSES, counts, strict=True)),
+            pages=pages.counts(),
             writers=len(pages.codes("writer")[0]),
             columns=pages.label_columns,
             sources={name: source.root for name, source in known_sources(snapshot).items()},

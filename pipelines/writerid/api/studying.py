@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from writerid.api.evaluating import Protocol, Trial
-from writerid.api.findings import Filing, Row, Study
-from writerid.api.session import Location
+from writerid.api.session import Choice, Location, Session
+from writerid.api.study import Row, Study, filing
 from writerid.charts import bar_chart, line_chart
 from writerid.errors import UsageError
 from writerid.methods.base import Method
 from writerid.settings import revised
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Corpus
 from writerid.stages.fit import fitted, sample_of
 from writerid.stages.own import own_features, selections
+from writerid.stages.trial import Protocol, Trial
 from writerid.stages.variants import encoded
 from writerid.stages.workers import Workers
 from writerid_core.features.catalogue import NAMES
@@ -126,7 +126,7 @@ _DESIGNS = {
 }
 
 
-class Studying(Filing):
+class Studying(Session):
     def study(
         self,
         kind: str,
@@ -135,10 +135,7 @@ class Studying(Filing):
         out: Location | None = None,
         overwrite: bool = False,
         protocol: Protocol = "leave-one-out",
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        **choice: Unpack[Choice],
     ) -> Study:
         """Score each of ``values``, or the usual ones, without changing the store.
 
@@ -148,15 +145,15 @@ class Studying(Filing):
         """
         if kind not in _DESIGNS:
             raise UsageError(f"no study '{kind}'; there are: {', '.join(_DESIGNS)}")
-        design = _DESIGNS[kind]
+        design, features = _DESIGNS[kind], choice.get("features")
         if kind != "features":
             values = _counts(values)
         elif features:
             raise UsageError("`study features` takes its features as arguments: f5 f7 f5,f7")
-        if method in (None, "histograms"):
-            features = features or design.features
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
-        trial, file = Trial.of(corpus, protocol), self._filing(out, kind, overwrite)
+        if choice.get("method") in (None, "histograms"):
+            choice["features"] = features = features or design.features
+        corpus = self._corpus(**choice)
+        trial, file = Trial.of(corpus, protocol), filing(out, kind, self.url, overwrite)
         writers = len(trial.scored_writers())
         with self._workers() as workers:
             variants = design.variants(workers, trial, values)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from writerid.api.findings import Filing, Row, Study
-from writerid.api.queries import Upload, resolve_one
-from writerid.api.session import Location, flattened
+from writerid.api.named import Upload
+from writerid.api.queries import resolve_one
+from writerid.api.session import Location, Session, flattened
+from writerid.api.study import Row, Study, filing
 from writerid.charts import scatter_chart
 from writerid.errors import UsageError
 from writerid.methods.base import joined
 from writerid.methods.histograms import FusedMeasure
 from writerid.stages.compare import Held, Vectors, nearest_among
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Where
 from writerid.stages.workers import Workers
 from writerid_core.arrays import Ints
 from writerid_core.matching.members import members_of
@@ -41,7 +42,7 @@ class ScriptStyles(Study):
     """The style of each further image or page that was asked about."""
 
 
-class Styles(Filing):
+class Styles(Session):
     def styles(
         self,
         k: int = 5,
@@ -62,14 +63,14 @@ class Styles(Filing):
             raise UsageError(
                 f"give 1 to {MOST_STYLES} styles, and 1 to {MOST_NEIGHBOURS} neighbours"
             )
-        corpus = Corpus.select(
-            self.store.snapshot(), "histograms", features or FEATURES, where=where
+        corpus = self._corpus(
+            method="histograms", features=features or FEATURES, where=where
         ).in_id_order()
         measure, seed = corpus.measure, corpus.generation.settings.seed
         if not isinstance(measure, FusedMeasure) or {p.metric for p in measure.parts} != {"chi2"}:
             raise UsageError("styles take only features that are compared by chi-square")
         asked = [resolve_one(corpus, each) for each in flattened([assign])]
-        file = self._filing(out, "styles", overwrite)
+        file = filing(out, "styles", self.url, overwrite)
 
         originals = np.flatnonzero(corpus.copy_groups() == np.arange(len(corpus)))
         drawn = np.sort(np.random.default_rng(seed).permutation(originals)[:SAMPLE_PAGES])

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from writerid.api.judging import Basis, Distributions, Judge, Judgement, Verdict, deviations, times
-from writerid.api.named import parse_name
-from writerid.api.queries import Query, Upload, resolve_one
+from writerid.api.named import Upload, parse_name
+from writerid.api.queries import Query, resolve_one
 from writerid.api.session import Location, Session, flattened
 from writerid.methods.base import joined
 from writerid.stages.corpus import Corpus, Where

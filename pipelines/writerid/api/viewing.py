@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import cv2
 import numpy as np
 
-from writerid.api.queries import Upload
+from writerid.api.named import Upload
 from writerid.api.session import Session
 from writerid.api.sheets import Sheet, encode, on_paper, open_sheet
 from writerid.errors import MissingError, UsageError

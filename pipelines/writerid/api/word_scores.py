@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from writerid.api.documents import Shelf
-from writerid.api.findings import Row, Study
+from writerid.api.study import Row, Study
 from writerid.charts import bar_chart, line_chart
 from writerid.errors import UsageError, WriteridError
 from writerid.stages.corpus import Where

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from writerid.api.documents import Questioned, Shelf
-from writerid.api.findings import Filing
 from writerid.api.indexing import Indexed, Indexing
 from writerid.api.session import Location, flattened
+from writerid.api.study import filing
 from writerid.api.word_scores import MOST_WORDS, WordScores, labelled_pairs, rate, score_words
 from writerid.errors import UsageError, WriteridError
 from writerid.methods.words import WORD_METHODS
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Where
 from writerid.stages.documents import Documents, word_table
 from writerid.stages.workers import Workers
 from writerid.store.log import has_store
@@ -49,19 +49,17 @@ class WordVerdict:
     """How often such a vote on these words is right, on balanced pairs of the store's documents."""
 
 
-class Words(Filing, Indexing):
-    def index_words(
-        self, *sources: Location | Sequence[Location], methods: Sequence[str] = (), **options: Any
-    ) -> Indexed:
+class Words(Indexing):
+    def index_words(self, *sources: Location | Sequence[Location], **options: Any) -> Indexed:
         """`index`, for tables with a `word` column and for pages with ALTO or PAGE word boxes.
 
-        A new store keeps all four word methods, unless ``methods`` names some.
+        A new store keeps all four word methods, unless ``method`` names some.
         """
         snapshot = self.store.snapshot() if has_store(self.url) else None
         if snapshot and len(snapshot.pages) and snapshot.settings.kind != "word":
             raise UsageError(f"{self.url} holds {snapshot.settings.kind}s; choose another store")
-        if methods or not snapshot or snapshot.settings.kind != "word":
-            options["methods"] = tuple(methods or (method.name for method in WORD_METHODS))
+        if not snapshot or snapshot.settings.kind != "word":
+            options.setdefault("methods", [method.name for method in WORD_METHODS])
         return self.index(*sources, kind="word", **options)
 
     def identify_words(
@@ -79,7 +77,7 @@ class Words(Filing, Indexing):
         """
         if top < 1:
             raise UsageError("--top takes a number from 1")
-        shelf = Shelf.of(Corpus.select(self.store.snapshot(), method), document)
+        shelf = Shelf.of(self._corpus(method=method), document)
         name = flattened([query])[0]
         asked, corpus = shelf.questioned(name), shelf.corpus
         distances = _word_distances(shelf, asked.document, shelf.documents)[1]
@@ -97,7 +95,7 @@ class Words(Filing, Indexing):
         self, a: Location, b: Location, *, document: str | None = None, method: str | None = None
     ) -> WordVerdict:
         """Whether two documents, given as for `identify_words`, are by one writer."""
-        shelf = Shelf.of(Corpus.select(self.store.snapshot(), method), document)
+        shelf = Shelf.of(self._corpus(method=method), document)
         first, second = map(shelf.questioned, flattened([a, b]))
         words, table = _word_distances(shelf, first.document, second.document)
         if not words:
@@ -121,11 +119,11 @@ class Words(Filing, Indexing):
 
         The documents that ``query`` picks are put to the rest; without it, each to all the others.
         """
-        corpus = Corpus.select(self.store.snapshot(), method, where=where).in_id_order()
+        corpus = self._corpus(method=method, where=where).in_id_order()
         # An image that is listed twice would find itself.
         shelf = Shelf.of(corpus[np.unique(corpus.rows, return_index=True)[1]], document)
         names = (f"{shelf.corpus.method.name}-{name}" for name in ("words", "accumulated"))
-        file_power, file_accumulated = (self._filing(out, name, overwrite) for name in names)
+        file_power, file_accumulated = (filing(out, name, self.url, overwrite) for name in names)
         with self._workers() as workers:
             scores = score_words(workers, shelf, query, words)
         return replace(

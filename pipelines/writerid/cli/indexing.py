@@ -77,7 +77,7 @@ def index(
     ] = None,
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Keep these methods and drop any other. Repeat it for each."),
+        Option(metavar="NAME", help="Add this method; a new store gets only those named."),
     ] = None,
     binarizer: Annotated[str | None, Option(metavar="NAME", help="See `binarize`.")] = None,
     model_from: Annotated[
@@ -93,7 +93,7 @@ def index(
         key, equals, changes[key.strip()] = setting.partition("=")
         if not equals:
             raise UsageError(f"--set {setting}: write NAME=VALUE")
-    changes |= {k: v for k, v in {"methods": method, "binarizer": binarizer}.items() if v}
+    changes |= {"binarizer": binarizer} if binarizer else {}
     with opened(store, workers, scheduler) as collection:
         result = collection.index(
             sources or [],
@@ -109,6 +109,7 @@ def index(
             preset=preset,
             settings_file=settings,
             model_from=model_from,
+            method=method or (),
             **changes,
         )
     finish_run(result, json)

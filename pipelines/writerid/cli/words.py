@@ -60,7 +60,7 @@ def index(
     """Index images of words."""
     with opened(store, workers, scheduler) as collection:
         result = collection.index_words(
-            sources or [], methods=method or (), name=name, writer_from=writer_from
+            sources or [], method=method or (), name=name, writer_from=writer_from
         )
     finish_run(result, json)
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
@@ -206,20 +206,22 @@ class Cluster:
             top_up()
             yield wave
 
-    def blocks(self, items: Sequence[T]) -> Blocks[T]:
-        return _DaskBlocks(self, [_Sealed(item) for item in items])
+    def blocks(self, items: Sequence[T], report: Callable[[int], None]) -> Blocks[T]:
+        return _DaskBlocks(self, [_Sealed(item) for item in items], report)
 
 
 @dataclass(frozen=True)
 class _DaskBlocks(Generic[T]):
     cluster: Cluster
     blocks: Sequence[Any]
+    report: Callable[[int], None]
+    """Told how many blocks are ready while `together` waits for them: a fit's long step."""
 
     def map(self, function: Callable[..., R], *args: Any) -> Blocks[R]:
-        return _DaskBlocks(self.cluster, self._submit(function, args))
+        return _DaskBlocks(self.cluster, self._submit(function, args), self.report)
 
     def spread(self, count: int) -> Blocks[T]:
-        return _DaskBlocks(self.cluster, self.blocks[:: -(-len(self.blocks) // count)])
+        return replace(self, blocks=self.blocks[:: -(-len(self.blocks) // count)])
 
     def gather(self, function: Callable[..., R], *args: Any) -> list[R]:
         return list(self.cluster.client.gather(self._submit(function, args)))
@@ -230,7 +232,11 @@ class _DaskBlocks(Generic[T]):
 
     def together(self, function: Callable[..., R], *args: Any) -> R:
         job = self.cluster.job(_with_all, (function, *args))
-        result: R = self.cluster.client.submit(_apply, job, list(self.blocks), pure=False).result()
+        future = self.cluster.client.submit(_apply, job, list(self.blocks), pure=False)
+        made = [block for block in self.blocks if isinstance(block, Future)]
+        for ready, _ in enumerate(as_completed(made, loop=self.cluster.client.loop)):
+            self.report(ready)
+        result: R = future.result()
         return result
 
 

@@ -8,5 +8,5 @@ from functools import cache
 def announce_compilation() -> None:
     """Once, however many processes are compiling."""
     logging.getLogger("writerid").info(
-        "compiling for this machine; that takes up to a minute, the first time only"
+        "compiling for this machine; that takes up to a minute, and each part is compiled only once"
     )

@@ -13,6 +13,7 @@ from writerid.methods.own import Extended
 from writerid.methods.recipes import method_named, recipe_of
 from writerid.stages.own import Beside, extended, with_values
 from writerid.store.generations import Generation
+from writerid.store.ink import InkBatch
 from writerid.store.segments import Pieces
 from writerid.store.snapshot import Snapshot
 from writerid_core.arrays import Array, Flags, Ints
@@ -80,6 +81,17 @@ class Corpus:
     def ids(self) -> Array:
         return self.snapshot.pages.column("id", self.pages)
 
+    @property
+    def contents(self) -> Array:
+        return self.snapshot.pages.column("content", self.pages)
+
+    @property
+    def inks(self) -> InkBatch:
+        return InkBatch.of(self.snapshot.ink, self.contents)
+
+    def has_column(self, column: str) -> bool:
+        return self.snapshot.pages.column_named(column) is not None
+
     def label(self, column: str) -> Array:
         return self.snapshot.pages.label(column, self.pages)
 
@@ -104,8 +116,7 @@ class Corpus:
 
     def copy_groups(self) -> Ints:
         """For each page, the place here of the first page that is a copy of the same scan."""
-        contents = self.snapshot.pages.column("content", self.pages)
-        _, first, same_file = np.unique(contents, return_index=True, return_inverse=True)
+        _, first, same_file = np.unique(self.contents, return_index=True, return_inverse=True)
         return copy_groups(self.snapshot.pages.ink("fingerprint", self.pages))[first[same_file]]
 
     def without_copies(self) -> Self:

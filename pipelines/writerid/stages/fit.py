@@ -9,7 +9,7 @@ from writerid.errors import UsageError
 from writerid.methods.base import Encodings, Method, Model, joined
 from writerid.methods.recipes import digest, ink_layer, recipe_of
 from writerid.stages.calibrate import borrow_calibration
-from writerid.stages.workers import Workers, split
+from writerid.stages.workers import Workers
 from writerid.store.generations import Generation
 from writerid.store.ink import InkBatch
 from writerid.store.log import Change
@@ -57,7 +57,7 @@ def fitted(
     snapshot: Snapshot, workers: Workers, method: Method, sample: Array
 ) -> tuple[Model, Blocks[Encodings]]:
     inks = InkBatch.of(snapshot.layer(ink_layer(method.settings)), sample)
-    return method.fit(workers.blocks(split(inks, _BLOCK_PAGES)))
+    return method.fit(workers.blocks(f"fit {method.name}", inks, _BLOCK_PAGES))
 
 
 def fit(store: Store, workers: Workers, method: Method) -> None:
@@ -68,7 +68,6 @@ def fit(store: Store, workers: Workers, method: Method) -> None:
     if generation.id in snapshot.all_generations:
         _commit(store, generation, {})
         return
-    workers.report(f"fit {method.name}", 0, 0)
     model, encoded = fitted(snapshot, workers, method, sample)
     _commit(store, generation, model, sample, joined(encoded.gather(lambda block: block)))
     workers.report(f"fit {method.name}", len(sample), len(sample))

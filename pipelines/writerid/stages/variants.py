@@ -37,8 +37,7 @@ def over_ink(
     workers: Workers, stage: str, corpus: Corpus, function: Callable[..., R], *args: Any
 ) -> Iterator[tuple[PageBatch, R]]:
     """Batches of the pages, each with ``function(batch, *args)``, as they finish."""
-    inks = InkBatch.of(corpus.snapshot.ink, corpus.snapshot.pages.column("content", corpus.pages))
-    batches = workers.batches(PageBatch(np.arange(len(corpus)), corpus.ids.tolist(), inks))
+    batches = workers.batches(PageBatch(np.arange(len(corpus)), corpus.ids.tolist(), corpus.inks))
     return workers.each(stage, function, batches, *args, light=False)
 
 

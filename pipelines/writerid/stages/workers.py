@@ -127,6 +127,9 @@ class Workers(ExitStack):
             if parts := [p for b in suspects if len(b) > 1 for p in split(b, -(-len(b) // _PARTS))]:
                 rounds.append((parts, False))
 
-    def blocks(self, items: Sequence[T]) -> Blocks[T]:
-        """Put blocks on the workers."""
-        return self.cluster.blocks(items)
+    def blocks(self, stage: str, whole: B, size: int) -> Blocks[B]:
+        """Put it on the workers, in blocks of this size."""
+        self.report(stage, 0, len(whole))
+        return self.cluster.blocks(
+            split(whole, size), lambda ready: self.report(stage, ready * size, len(whole))
+        )

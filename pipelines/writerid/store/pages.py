@@ -41,6 +41,10 @@ class Pages:
         """A column of the published ink layer."""
         return self._snapshot.ink.lookup(name, self.column("content", pages))
 
+    def sha256(self, page: int) -> str:
+        """Of the page's file."""
+        return bytes(self._layer.column("sha256")[self.rows[page]]).hex()
+
     def find(self, ids: Sequence[str]) -> Ints:
         """Each id's number, or -1."""
         rows = self._layer.find(page_keys(ids))
@@ -64,12 +68,23 @@ class Pages:
         own = (name.removeprefix("labels/") for name in layers)
         return list(dict.fromkeys(["writer", "volume", "sequence", *own]))
 
+    def column_named(self, column: str) -> str | None:
+        """The label column of this name, in whichever letter case it has."""
+        return next((n for n in self.label_columns if n.casefold() == column.casefold()), None)
+
     def label(self, column: str, pages: Ints | slice = slice(None)) -> Array:
-        """A label column as text, empty where a page has no value."""
-        named = [name for name in self.label_columns if name.casefold() == column.casefold()]
-        if not named:
-            raise UsageError(f"no column '{column}'; there are: {', '.join(self.label_columns)}")
-        return self._snapshot.layer(f"labels/{named[0]}").lookup("value", self.column("key", pages))
+        """A label column as text, empty where a page has no value.
+
+        Unless the user has such a column, `source` is the name that a page's id begins with.
+        """
+        if name := self.column_named(column):
+            return self._snapshot.layer(f"labels/{name}").lookup("value", self.column("key", pages))
+        if column.casefold() == "source":
+            return np.array(
+                [id.partition("/")[0] for id in self.column("id", pages).tolist()], TEXT
+            )
+        known = ", ".join(dict.fromkeys([*self.label_columns, "source"]))
+        raise UsageError(f"no column '{column}'; there are: {known}")
 
     def codes(self, column: str) -> tuple[Array, Ints]:
         """A label column's distinct values in order, and each page's place among them, or -1."""
@@ -104,6 +119,14 @@ class Pages:
         status[self.ink("reason") != ""] = 1
         status[~self.was_read] = 2
         return status
+
+    def having(self, status: str) -> Flags:
+        return np.asarray(self.status == STATUSES.index(status))
+
+    def counts(self, pages: Flags | slice = slice(None)) -> dict[str, int]:
+        """How many of these pages have each status."""
+        counts = np.bincount(self.status[pages], minlength=len(STATUSES))
+        return dict(zip(STATUSES, counts.tolist(), strict=True))
 
     def reasons(self, pages: Ints) -> Array:
         """Why each of these pages failed or is empty."""

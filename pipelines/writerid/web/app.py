@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from writerid import errors
 from writerid.api.collection import Collection
-from writerid.api.queries import Upload
+from writerid.api.named import Upload
 from writerid.version import __version__
 from writerid.web import endpoints, screens
 from writerid.web.guard import Access, Guard

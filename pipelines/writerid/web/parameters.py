@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter, ValidationError
 
 from writerid.api.collection import Collection
-from writerid.api.queries import Upload
+from writerid.api.named import Upload
 from writerid.errors import UsageError
 
 T = TypeVar("T")
