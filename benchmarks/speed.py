@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py STORE DATA/iam DATA/iam-forms DATA/medieval
 
-CPU time on one core, with the models of STORE. A page of noise the size of the first scan follows.
+CPU time on one core, set up as a worker is, with the models of STORE. A page of noise the size of
+the first scan follows.
 """
 
 import argparse
@@ -15,11 +16,11 @@ import numpy as np
 from labelled import read_grey, read_labels
 from rootsift import CENTRES, root, vlad
 from sift import upright_sift
-from threadpoolctl import threadpool_limits
 
 import writerid
 from writerid.methods.recipes import ink_of, method_named
 from writerid.sources.pages import decode_frames
+from writerid.stages.process import become_worker
 from writerid.store.ink import ink_row
 from writerid_core.ink.recipe import NoWritingError
 
@@ -87,6 +88,5 @@ def main():
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
-        main()
+    become_worker()
+    main()

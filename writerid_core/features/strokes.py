@@ -34,6 +34,13 @@ _MOST_POINTS = 300_000
 _BANDS = 6
 _REACH = (GRID + 1) / 2
 """In cells: a point farther than this from the centre, along either axis, adds nothing."""
+_LANES = 16
+"""The grid's cells are worked on as one vector, filled up with cells that no point is near."""
+_CELL_ROWS, _CELL_COLUMNS = np.pad(
+    np.indices((GRID, GRID), np.float32).reshape(2, -1) - (GRID - 1) / 2,
+    [(0, 0), (0, _LANES - GRID * GRID)],
+    constant_values=2 * _REACH,
+)
 
 
 @dataclass(frozen=True)
@@ -98,13 +105,16 @@ def direction_grids(cells: Floats, directions: Floats, chosen: Ints) -> Floats:
     band_length = float(np.ptp(cells[:, 1])) + 4 * _REACH if len(cells) else 0.0
     keys = bands * band_length + cells[:, 1]
     order = np.argsort(keys)
+    places = np.full(len(keys), -1)
+    places[chosen] = np.arange(len(chosen))
+    places = places[order]
     return _grids(
         keys[order],
         cells.take(order, axis=0),
         directions[order],
         keys[chosen],
         cells.take(chosen, axis=0),
-        np.argsort(keys[chosen]),
+        places[places >= 0],
         band_length,
     )
 
@@ -175,21 +185,20 @@ def _grids(
     centre_order: Ints,
     band_length: float,
 ) -> Floats:
-    one, reach = np.float32(1), np.float32(_REACH)
+    zero, one, lanes = np.float32(0), np.float32(1), np.uint64(_LANES)
     turned = (directions + one) * np.float32(DIRECTIONS)
     lower = turned.astype(np.uint32)
     upper_share = turned - lower.astype(np.float32)
-    upper = ((lower + 1) % DIRECTIONS).astype(np.uint32)
-    lower = (lower % DIRECTIONS).astype(np.uint32)
+    lower = (lower % DIRECTIONS * _LANES).astype(np.uint32)
+    rows, columns = points[:, 0].copy(), points[:, 1].copy()
 
     descriptors = np.empty((len(centres), DESCRIPTOR_SIZE), np.float32)
-    # A margin of one cell takes the shares that fall outside the grid.
-    padded = np.empty((GRID + 2) ** 2 * DIRECTIONS, np.float32)
-    across, below = np.uint32(DIRECTIONS), np.uint32((GRID + 2) * DIRECTIONS)
+    # A vector of cells for each direction, and one more for the first, where the turn is complete.
+    sums = np.empty((DIRECTIONS + 1) * _LANES, np.float32)
     starts, neighbours = np.zeros(3, np.int64), np.empty(3 * len(keys), np.uint64)
     for centre in centre_order:
-        padded[:] = 0
-        top, left = centres[centre, 0] - reach, centres[centre, 1] - reach
+        sums[:] = 0
+        row, column = centres[centre, 0], centres[centre, 1]
         # Listing the neighbours first saves a branch that cannot be predicted.
         count = 0
         for band in range(3):
@@ -199,29 +208,24 @@ def _grids(
             for i in range(np.uint64(starts[band]), np.uint64(len(keys))):
                 if keys[i] >= lowest + 2 * _REACH:
                     break
-                y, x = points[i, 0] - top, points[i, 1] - left
                 neighbours[np.uint64(count)] = i
-                count += (y >= 0) & (x >= 0) & (y < 2 * reach) & (x < 2 * reach)
+                count += abs(rows[i] - row) < np.float32(_REACH)
         for listed in range(count):
             i = neighbours[listed]
-            y, x = points[i, 0] - top, points[i, 1] - left
-            row, column = np.uint32(y), np.uint32(x)
-            y, x = y - np.float32(row), x - np.float32(column)
-            corner = row * below + column * across
-            for direction, share in ((lower[i], one - upper_share[i]), (upper[i], upper_share[i])):
-                at = corner + direction
-                padded[at] += share * (one - y) * (one - x)
-                padded[at + across] += share * (one - y) * x
-                padded[at + below] += share * y * (one - x)
-                padded[at + below + across] += share * y * x
-        descriptor = descriptors[centre]
-        for line in range(GRID):
-            for j in range(GRID * DIRECTIONS):
-                inner = ((line + 1) * (GRID + 2) + 1) * DIRECTIONS
-                descriptor[line * GRID * DIRECTIONS + j] = padded[inner + j]
+            y, x, at, share = rows[i] - row, columns[i] - column, lower[i], upper_share[i]
+            for cell in range(lanes):
+                down, across = abs(y - _CELL_ROWS[cell]), abs(x - _CELL_COLUMNS[cell])
+                weight = max(one - down, zero) * max(one - across, zero)
+                sums[at + cell] += weight * (one - share)
+                sums[at + cell + lanes] += weight * share
         total = np.float32(1e-9)
-        for j in range(DESCRIPTOR_SIZE):
-            total += descriptor[j]
+        for j in range(len(sums)):
+            total += sums[j]
+        descriptor = descriptors[centre]
+        for place in range(GRID * GRID):
+            sums[place] += sums[DIRECTIONS * _LANES + place]
+            for direction in range(DIRECTIONS):
+                descriptor[place * DIRECTIONS + direction] = sums[direction * _LANES + place]
         for j in range(DESCRIPTOR_SIZE):
             descriptor[j] = np.sqrt(descriptor[j] / total)
     return descriptors

@@ -16,6 +16,7 @@ from writerid_core.ink.marks import find_runs
 FINGERPRINT_BYTES = 256
 
 _MAP = 192
+_WAVES = np.cos(np.outer(np.arange(_MAP), np.arange(_MAP) + 0.5) * np.pi / _MAP).astype(np.float32)
 _LEAST_STROKES = 2.5
 """The mean number of strokes that a row must cross: every dash, dot or ring is like the next."""
 _LEAST_SPREAD = 100
@@ -63,4 +64,5 @@ def _map(places: Floats, weights: Floats) -> Floats:
 
 def _signs(ink: Floats, first: int) -> NDArray[np.uint8]:
     """Frequencies below ``first`` are left out: they are the layout, which a volume repeats."""
-    return np.packbits(cv2.dct(ink)[first : first + 32, first : first + 32] > 0)
+    waves = _WAVES[first : first + 32]
+    return np.packbits(waves @ ink @ waves.T > 0)

@@ -10,6 +10,8 @@ from writerid_core.compiled import kernel
 
 _WIDEST = 5
 """What is dark over more than this many stroke widths, both ways, is a stain or a border."""
+_LARGEST_CELL = 256
+"""A column of one adds up within 16 bits."""
 _FLARE = 96
 """Added to the tone before dividing by it, so that the noise of a black bed is not magnified."""
 _LEAST_GRAIN = 2.0
@@ -40,7 +42,7 @@ class Levels:
 
 def find_paper(grey: Grey, stroke_width: int) -> Paper:
     """What is left of a page when a grey closing fills in its strokes."""
-    cell = max(3, stroke_width)
+    cell = min(max(3, stroke_width), _LARGEST_CELL)
     means, minima = _cells(grey, cell)
     # Without padding, a narrow border along the image's edge would be filled in like a stroke.
     pad = _WIDEST
@@ -101,9 +103,9 @@ def _cells(grey: Grey, cell: int) -> tuple[Grey, Grey]:
     means = np.empty((-(-height // cell), -(-width // cell)), np.uint8)
     minima = np.empty_like(means)
     # Padded to whole cells, with values that change neither.
-    sums = np.empty(means.shape[1] * cell, np.uint32)
+    sums = np.empty(means.shape[1] * cell, np.uint16)
     lows = np.empty(len(sums), np.uint8)
-    totals, least = np.empty_like(sums), np.empty_like(lows)
+    totals, least = np.empty(len(sums), np.uint32), np.empty_like(lows)
     columns = np.minimum(cell, width - cell * np.arange(means.shape[1])).astype(np.float32)
     for i in range(means.shape[0]):
         rows = min(cell, height - i * cell)

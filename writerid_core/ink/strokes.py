@@ -25,7 +25,7 @@ _CRISP, _LONG = 0.8, 6
 """So is a pale mark that is nearly as crisp as the writing, and this many stroke widths long."""
 _CLEAR = 3
 """Ink stands this many deviations clear of the grain, and a speck's middle twice as many."""
-_BAND = 96
+_BAND = 192
 """About this many rows are worked on at once, to stay in the processor's cache."""
 
 

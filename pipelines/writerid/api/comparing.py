@@ -13,7 +13,7 @@ from writerid.charts import line_chart
 from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import FusedMeasure
 from writerid.stages.corpus import Corpus
-from writerid.stages.threads import one_blas_thread
+from writerid.stages.process import one_blas_thread
 from writerid.version import __version__
 from writerid_core.arrays import Mask
 from writerid_core.features.catalogue import FEATURES

@@ -23,7 +23,7 @@ from writerid.methods.base import Encodings, joined
 from writerid.sources.pages import FailedPage
 from writerid.sources.scan import Region, id_suffix
 from writerid.stages.corpus import Corpus
-from writerid.stages.threads import one_blas_thread
+from writerid.stages.process import one_blas_thread
 from writerid.store.pages import STATUSES
 from writerid_core.arrays import Array, Flags
 from writerid_core.ink.amount import amount_of_writing

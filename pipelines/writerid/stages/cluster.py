@@ -1,10 +1,8 @@
 """Everything that speaks to `dask.distributed`."""
 
-import ctypes
 import importlib.metadata
 import itertools
 import logging
-import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -20,7 +18,7 @@ from distributed.comm.core import CommClosedError
 
 from writerid.errors import WriteridError
 from writerid.stages.compiling import announce_compilation
-from writerid.stages.threads import one_thread_from_now
+from writerid.stages.process import become_worker
 from writerid.stages.workers import Crash
 from writerid.version import __version__
 from writerid_core.blocks import Blocks
@@ -133,13 +131,8 @@ def _require_version(worker: str, found: str, wanted: str) -> None:
 
 @cache
 def _prepare_process() -> None:
-    one_thread_from_now()
+    become_worker()
     on_first_compilation(partial(get_worker().log_event, _COMPILING, None))
-    if platform.libc_ver()[0] == "glibc":
-        # Dask's nanny has freed memory returned at once, which makes image loops 2.5× slower.
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 128 * 2**20)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
-"""How many threads the numerical libraries may use."""
+"""Setting up this process for numerical work: its threads and its memory."""
 
+import ctypes
 import os
+import platform
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,8 +25,13 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def one_thread_from_now() -> None:
-    """For a worker: Dask does the parallelism, and sums must not depend on the core count."""
+def become_worker() -> None:
+    """One thread a task: Dask does the parallelism, and sums must not depend on the core count."""
     cv2.setNumThreads(1)
     os.environ[jpeg2000.THREADS] = "0"
     ThreadpoolController().limit(limits=1)
+    if platform.libc_ver()[0] == "glibc":
+        # Dask's nanny has freed memory returned at once, which makes image loops 2.5× slower.
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 128 * 2**20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
