@@ -13,9 +13,9 @@ from writerid import WriteridError
 from writerid.errors import DamagedStoreError
 from writerid.store import zarr_io
 from writerid.store.log import GRACE_SECONDS, Change, create_store
+from writerid.store.merging import merges
 from writerid.store.segments import write_rows
 from writerid.store.store import Store
-from writerid.store.upkeep import merges
 
 
 @pytest.fixture(params=["disk", "s3"])

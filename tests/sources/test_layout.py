@@ -3,7 +3,7 @@ import pytest
 
 from writerid.errors import BadPageError
 from writerid.sources import layout
-from writerid.sources.layout import Word, parse_layout, read_layout
+from writerid.sources.layout import Word, fetch_layout, parse_layout
 from writerid.sources.listing import list_scans
 
 ALTO = """<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#">
@@ -53,7 +53,7 @@ def test_size_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(layout, "MAX_XML_BYTES", 100)
     (tmp_path / "p.xml").write_text(ALTO)
     with pytest.raises(BadPageError, match="limit"):
-        read_layout(str(tmp_path / "p.xml"), (100, 200))
+        fetch_layout(str(tmp_path / "p.xml"))
 
 
 @pytest.mark.parametrize("name", ["p.1.XML", "p.1.tif.xml", "alto/p.1.xml", "page/p.1.page.xml"])
@@ -70,6 +70,6 @@ def test_real_layouts_parse(data, monkeypatch):
     files = [file for file in (data / "formats").rglob("*.xml") if file.name != "mets.xml"]
     assert len(files) == 10
     for file in files:
-        lines = read_layout(str(file), (1000, 1000)).lines
+        lines = parse_layout(file.read_bytes(), file.name, (1000, 1000)).lines
         assert len(lines) == file.read_text().count("<TextLine"), file
         assert all(line.min() >= 0 and line.max() <= 1001 for line in lines), file

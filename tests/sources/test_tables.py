@@ -4,7 +4,8 @@ import openpyxl
 import pytest
 
 from writerid.errors import WriteridError
-from writerid.sources.tables import read_table, table_labels
+from writerid.sources.references import table_labels
+from writerid.sources.tables import read_table
 
 CSV = "path,writer\na.png,0001\nb.png,José Núñez\n"
 ROWS = [{"path": "a.png", "writer": "0001"}, {"path": "b.png", "writer": "José Núñez"}]

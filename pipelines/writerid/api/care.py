@@ -6,7 +6,8 @@ from writerid import storage
 from writerid.api.session import Location, Session
 from writerid.errors import UsageError
 from writerid.store.log import GRACE_SECONDS, Change, Swap
-from writerid.store.upkeep import copy_store, damaged_segments, rubbish, vacuum
+from writerid.store.merging import vacuum
+from writerid.store.upkeep import copy_store, damaged_segments, rubbish
 
 _DAY = 24 * 3600
 

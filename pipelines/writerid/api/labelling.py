@@ -10,7 +10,7 @@ from writerid import storage
 from writerid.api.admission import known_sources
 from writerid.api.session import Location, Session, flattened
 from writerid.errors import WriteridError
-from writerid.sources.tables import table_labels
+from writerid.sources.references import table_labels
 from writerid.stages.calibrate import calibrate
 from writerid.stages.workers import Workers
 from writerid.store.labels import write_labels

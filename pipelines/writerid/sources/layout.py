@@ -45,11 +45,6 @@ def fetch_layout(url: str) -> bytes:
     return storage.read(url)
 
 
-def read_layout(url: str, shape: tuple[int, ...], frame: int = 0) -> Layout | None:
-    """As `parse_layout`, for a file."""
-    return parse_layout(fetch_layout(url), url, shape, frame)
-
-
 def parse_layout(data: bytes, name: str, shape: tuple[int, ...], frame: int = 0) -> Layout | None:
     """The lines and words of a page, scaled to an image of this shape.
 

@@ -2,28 +2,17 @@
 
 import fnmatch
 import gc
-import glob
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from writerid import storage
-from writerid.errors import MissingError, UsageError, WriteridError
+from writerid.errors import UsageError, WriteridError
 from writerid.sources.folders import (
-    IMAGE_SUFFIXES,
     Folder,
-    folders_at,
-    folders_under,
-    is_passed_over,
-    natural_order,
 )
-from writerid.sources.rows import match_rows
-from writerid.sources.scan import Scan, is_web, page_id, root_name, storable
-from writerid.sources.tables import TABLE_SUFFIXES, read_table
-
-_WILDCARD = re.compile(r"[*?[]")
+from writerid.sources.kinds import list_source
+from writerid.sources.scan import Scan, merged
 
 
 @dataclass
@@ -39,17 +28,6 @@ class Listing:
     """Where writers were given: the scans without one, and images that a table leaves out."""
     complete: dict[str, bool] = field(default_factory=dict)
     """For each name, whether a page that is not listed is really gone."""
-
-
-@dataclass
-class _Source:
-    name: str
-    root: str
-    scans: list[Scan]
-    whole: bool
-    unmatched_rows: Sequence[str] = ()
-    left_out: Sequence[str] = ()
-    has_writers: bool = False
 
 
 @contextmanager
@@ -81,7 +59,7 @@ def list_scans(
     left_out: list[str] = []
     folders: dict[str, Folder] = {}
     for location in sources:
-        source = _list_source(location, name, folders)
+        source = list_source(location, name, folders)
         if not source.scans:
             detail = "".join(f" ({note})" for note in source.unmatched_rows[:1])
             raise WriteridError(f"{location}: no scans found{detail}")
@@ -98,7 +76,7 @@ def list_scans(
         if source.has_writers or writer_of:
             labelled.add(source.name)
     if len(sources) > 1:
-        listing.scans = _merged(listing.scans)
+        listing.scans = merged(listing.scans)
     if include or exclude:
         wanted = _filter(include, exclude)
         listing.scans = [scan for scan in listing.scans if wanted(scan.path)]
@@ -113,103 +91,6 @@ def list_scans(
             if scan.source in labelled and not scan.columns.get("writer")
         ] + [each for each in dict.fromkeys(left_out) if each not in listed]
     return listing
-
-
-def _list_source(location: str, name: str | None, folders: dict[str, Folder]) -> _Source:
-    """``folders`` keeps listings for the next source: a shell turns a glob into many files."""
-    if is_web(location):
-        return _list_web(location, name)
-    url = storage.absolute(location)
-    try:
-        entry = storage.info(url)
-    except MissingError:
-        if not _WILDCARD.search(location):
-            raise
-        return _list_glob(location, name)
-    if entry is None:
-        root = url.rstrip("/")
-        name = name or storable(root_name(root))
-        under = folders_under(root)
-        scans = [scan for at in under for scan in _scans(name, root, at, under[at])]
-        return _Source(name, root, scans, whole=True)
-    if url.lower().endswith(".json"):
-        return _list_manifest(url, name)
-    root, _, file = url.rpartition("/")
-    name = name or storable(root_name(root))
-    if url.lower().endswith(TABLE_SUFFIXES):
-        return _list_table(url, name, root)
-    if root not in folders:
-        folders |= folders_at([root])
-    # On a disk that ignores letter case, the name may have been typed in another.
-    file = folders[root].find(file) or file
-    folders[root].files.setdefault(file, entry)
-    return _Source(name, root, _scans(name, root, root, folders[root], [file]), whole=False)
-
-
-def _scans(
-    name: str, root: str, url: str, folder: Folder, files: Iterable[str] | None = None
-) -> list[Scan]:
-    volume = page_id(name, root, f"{url}/").rstrip("/")
-    scans = []
-    for file in folder.sequence if files is None else files:
-        address, token, layout = folder.describe(file)
-        scan_id, place = f"{volume}/{storable(file)}", folder.sequence.get(file, 0)
-        scans.append(Scan(scan_id, address, token, name, volume, place, None, None, layout))
-    return scans
-
-
-def _list_glob(pattern: str, name: str | None) -> _Source:
-    fixed = pattern[: _WILDCARD.split(pattern, maxsplit=1)[0].rfind("/") + 1]
-    root = storage.absolute(fixed or ".").rstrip("/")
-    name = name or storable(root_name(root))
-    matched = defaultdict(set)
-    for entry in storage.glob(glob.escape(root) + "/" + pattern[len(fixed) :]):
-        url, _, file = entry.url.rpartition("/")
-        matched[url].add(file)
-    urls = [url for url in natural_order(matched) if not is_passed_over(url[len(root) :])]
-    scans = []
-    for url, folder in folders_at(urls).items():
-        scans += _scans(name, root, url, folder, filter(matched[url].__contains__, folder.sequence))
-    return _Source(name, root, scans, whole=False)
-
-
-def _list_web(url: str, name: str | None) -> _Source:
-    root, _, file = url.rpartition("/")
-    if not file.lower().endswith(IMAGE_SUFFIXES):
-        return _list_manifest(url, name)
-    name = name or root_name(root)
-    return _Source(name, root, [Scan(f"{name}/{file}", url, url, name, name, 1)], whole=False)
-
-
-def _list_manifest(url: str, name: str | None) -> _Source:
-    from writerid.sources.iiif import list_manifest, manifest_name
-
-    name = name or manifest_name(url)
-    found = list_manifest(url, name)
-    return _Source(name, url, found.scans, found.whole, found.notes)
-
-
-def _list_table(url: str, name: str, root: str) -> _Source:
-    table = read_table(url, ["path"])
-    scans, unmatched, left_out = match_rows(table, url, name)
-    return _Source(name, root, _merged(scans), True, unmatched, left_out, "writer" in table.header)
-
-
-def _merged(scans: list[Scan]) -> list[Scan]:
-    """Each id once, with all that was said of it."""
-    merged: dict[str, Scan] = {}
-    for scan in scans:
-        if (earlier := merged.setdefault(scan.id, scan)) is not scan:
-            said = {column: value for column, value in scan.columns.items() if value}
-            for column in said:
-                if earlier.columns.get(column, "") not in ("", said[column]):
-                    raise WriteridError(
-                        f"{scan.id} is listed twice, with {column} {earlier.columns[column]!r} "
-                        f"and {scan.columns[column]!r}: keep one row, or give each a region"
-                    )
-            columns = {**scan.columns, **earlier.columns, **said}
-            merged[scan.id] = replace(scan if scan.placed else earlier, columns=columns)
-    return list(merged.values())
 
 
 def _filter(include: Sequence[str], exclude: Sequence[str]) -> Callable[[str], bool]:

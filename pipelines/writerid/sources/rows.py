@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 from writerid.sources.folders import folders_at, natural_order
+from writerid.sources.references import references
 from writerid.sources.scan import PUBLIC_ONLY, Scan, id_suffix, is_web, page_id
-from writerid.sources.tables import Table, references
+from writerid.sources.tables import Table
 
 
 def match_rows(table: Table, url: str, name: str) -> tuple[list[Scan], list[str], list[str]]:

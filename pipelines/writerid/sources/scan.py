@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from writerid.errors import WriteridError
 
@@ -48,6 +48,23 @@ class Scan:
     def place(self, frame: int) -> tuple[str, int]:
         """A page's volume and sequence: a file of several frames is a volume of its own."""
         return (self.path, frame) if frame and not self.placed else (self.volume, self.sequence)
+
+
+def merged(scans: list[Scan]) -> list[Scan]:
+    """Each id once, with all that was said of it."""
+    merged: dict[str, Scan] = {}
+    for scan in scans:
+        if (earlier := merged.setdefault(scan.id, scan)) is not scan:
+            said = {column: value for column, value in scan.columns.items() if value}
+            for column in said:
+                if earlier.columns.get(column, "") not in ("", said[column]):
+                    raise WriteridError(
+                        f"{scan.id} is listed twice, with {column} {earlier.columns[column]!r} "
+                        f"and {scan.columns[column]!r}: keep one row, or give each a region"
+                    )
+            columns = {**scan.columns, **earlier.columns, **said}
+            merged[scan.id] = replace(scan if scan.placed else earlier, columns=columns)
+    return list(merged.values())
 
 
 def parse_region(text: str) -> Region:

@@ -20,10 +20,10 @@ from writerid.stages.plan import Reading, plan_readings
 from writerid.stages.workers import Workers
 from writerid.store.generations import Generation, Published
 from writerid.store.log import Change
+from writerid.store.merging import Merge, merges
 from writerid.store.schema import DERIVED
 from writerid.store.snapshot import Snapshot
 from writerid.store.store import Store
-from writerid.store.upkeep import Merge, merges
 from writerid.version import __version__
 
 _RECORDS_KEPT = 30

@@ -1,92 +1,14 @@
-"""Keeping a store sound and small: merging, checking, collecting rubbish, copying."""
+"""A store's files as a whole: which are rubbish, which are damaged, and copying the rest."""
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-
-import numpy as np
 
 from writerid import storage
 from writerid.errors import DamagedStoreError, MissingError, WriteridError
-from writerid.store.layer import Layer
-from writerid.store.log import Change, State, Swap
-from writerid.store.schema import columns_of
-from writerid.store.segments import MARKER, Segment, readers, write_rows
-from writerid.store.snapshot import Snapshot
+from writerid.store.log import State
+from writerid.store.segments import MARKER, Segment, readers
 from writerid.store.store import Store
-from writerid_core.arrays import Array
-
-_LARGEST_BYTES = 96 * 2**20
-_LARGEST_ROWS = 200_000
-_FEWEST_TO_MERGE = 8
-
-
-@dataclass(frozen=True)
-class Merge:
-    """Rewrite neighbouring segments as one, without outdated rows or the keys in ``dead``."""
-
-    root: str
-    layer: str
-    segments: Sequence[Segment]
-    dead: Array | None = None
-
-    def run(self) -> Swap:
-        layer = Layer(self.root, self.layer, self.segments)
-        rows = layer.current
-        if self.dead is not None:
-            rows = rows[~np.isin(layer.column("key")[rows], self.dead)]
-        swap = Swap(layer=self.layer, old=[segment.name for segment in self.segments])
-        if len(rows):
-            columns = {name: layer.locate(name, rows).read() for name in columns_of(self.layer)}
-            swap.new = [write_rows(self.root, self.layer, columns)]
-        return swap
-
-
-def merges(snapshot: Snapshot) -> Iterator[Merge]:
-    """Runs of small segments. A row is rewritten only when its segment would double at least."""
-    for layer, segments in snapshot.state.layers.items():
-        if not segments[0].rows:
-            continue
-        for run in _runs(segments):
-            while run and 2 * run[0].rows > sum(segment.rows for segment in run):
-                run.pop(0)
-            if len(run) >= _FEWEST_TO_MERGE:
-                yield Merge(snapshot.root, layer, run)
-
-
-def _runs(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
-    run: list[Segment] = []
-    size = rows = 0
-    for segment in segments:
-        size, rows = size + segment.size, rows + segment.rows
-        if size > _LARGEST_BYTES or rows > _LARGEST_ROWS:
-            yield run
-            run, size, rows = [], segment.size, segment.rows
-        run.append(segment)
-    yield run
-
-
-def vacuum(store: Store) -> None:
-    """Rewrite the segments that hold ink or vectors of pages that are no longer in the store."""
-    snapshot = store.snapshot()
-    wanted = snapshot.pages.column("content")
-    swaps = []
-    for name, segments in snapshot.state.layers.items():
-        if name.startswith(("ink/", "vectors/", "features/")):
-            keys = snapshot.layer(name).column("key")
-            edges = np.cumsum([segment.rows for segment in segments])[:-1]
-            parts = zip(np.split(keys, edges), np.split(~np.isin(keys, wanted), edges), strict=True)
-            for segment, (held, dead) in zip(segments, parts, strict=True):
-                if dead.any():
-                    swaps.append(Merge(store.root, name, [segment], held[dead]).run())
-
-    def unless_pages_changed(now: Snapshot) -> Change | None:
-        same = np.isin(now.pages.column("content"), wanted).all()
-        return Change(swap=swaps) if swaps and same else None
-
-    store.commit(unless_pages_changed)
 
 
 def rubbish(store: Store, grace_seconds: float) -> list[storage.Entry]:

@@ -1,0 +1,115 @@
+"""Each kind of source, and how a location is known to be of it."""
+
+import glob
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from writerid import storage
+from writerid.errors import MissingError
+from writerid.sources.folders import (
+    IMAGE_SUFFIXES,
+    Folder,
+    folders_at,
+    folders_under,
+    is_passed_over,
+    natural_order,
+)
+from writerid.sources.rows import match_rows
+from writerid.sources.scan import Scan, is_web, merged, page_id, root_name, storable
+from writerid.sources.tables import TABLE_SUFFIXES, read_table
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+@dataclass
+class Source:
+    name: str
+    root: str
+    scans: list[Scan]
+    whole: bool
+    """Whether a page that is not listed is really gone."""
+    unmatched_rows: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    has_writers: bool = False
+
+
+def list_source(location: str, name: str | None, folders: dict[str, Folder]) -> Source:
+    """``folders`` keeps listings for the next source: a shell turns a glob into many files."""
+    if is_web(location):
+        return _list_web(location, name)
+    url = storage.absolute(location)
+    try:
+        entry = storage.info(url)
+    except MissingError:
+        if not _WILDCARD.search(location):
+            raise
+        return _list_glob(location, name)
+    if entry is None:
+        root = url.rstrip("/")
+        name = name or storable(root_name(root))
+        under = folders_under(root)
+        scans = [scan for at in under for scan in _scans(name, root, at, under[at])]
+        return Source(name, root, scans, whole=True)
+    if url.lower().endswith(".json"):
+        return _list_manifest(url, name)
+    root, _, file = url.rpartition("/")
+    name = name or storable(root_name(root))
+    if url.lower().endswith(TABLE_SUFFIXES):
+        return _list_table(url, name, root)
+    if root not in folders:
+        folders |= folders_at([root])
+    # On a disk that ignores letter case, the name may have been typed in another.
+    file = folders[root].find(file) or file
+    folders[root].files.setdefault(file, entry)
+    return Source(name, root, _scans(name, root, root, folders[root], [file]), whole=False)
+
+
+def _scans(
+    name: str, root: str, url: str, folder: Folder, files: Iterable[str] | None = None
+) -> list[Scan]:
+    volume = page_id(name, root, f"{url}/").rstrip("/")
+    scans = []
+    for file in folder.sequence if files is None else files:
+        address, token, layout = folder.describe(file)
+        scan_id, place = f"{volume}/{storable(file)}", folder.sequence.get(file, 0)
+        scans.append(Scan(scan_id, address, token, name, volume, place, None, None, layout))
+    return scans
+
+
+def _list_glob(pattern: str, name: str | None) -> Source:
+    fixed = pattern[: _WILDCARD.split(pattern, maxsplit=1)[0].rfind("/") + 1]
+    root = storage.absolute(fixed or ".").rstrip("/")
+    name = name or storable(root_name(root))
+    matched = defaultdict(set)
+    for entry in storage.glob(glob.escape(root) + "/" + pattern[len(fixed) :]):
+        url, _, file = entry.url.rpartition("/")
+        matched[url].add(file)
+    urls = [url for url in natural_order(matched) if not is_passed_over(url[len(root) :])]
+    scans = []
+    for url, folder in folders_at(urls).items():
+        scans += _scans(name, root, url, folder, filter(matched[url].__contains__, folder.sequence))
+    return Source(name, root, scans, whole=False)
+
+
+def _list_web(url: str, name: str | None) -> Source:
+    root, _, file = url.rpartition("/")
+    if not file.lower().endswith(IMAGE_SUFFIXES):
+        return _list_manifest(url, name)
+    name = name or root_name(root)
+    return Source(name, root, [Scan(f"{name}/{file}", url, url, name, name, 1)], whole=False)
+
+
+def _list_manifest(url: str, name: str | None) -> Source:
+    from writerid.sources.iiif import list_manifest, manifest_name
+
+    name = name or manifest_name(url)
+    found = list_manifest(url, name)
+    return Source(name, url, found.scans, found.whole, found.notes)
+
+
+def _list_table(url: str, name: str, root: str) -> Source:
+    table = read_table(url, ["path"])
+    scans, unmatched, left_out = match_rows(table, url, name)
+    return Source(name, root, merged(scans), True, unmatched, left_out, "writer" in table.header)
