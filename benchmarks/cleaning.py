@@ -16,7 +16,7 @@ import numpy as np
 
 from writerid.methods.embedding import Embedding
 from writerid.settings import Settings
-from writerid.sources.layout import read_layout
+from writerid.sources.layout import parse_layout
 from writerid.sources.pages import decode_frames
 from writerid_core.blocks import LocalBlocks
 from writerid_core.ink.binarize import BINARIZERS
@@ -34,6 +34,7 @@ PRINTED = (
     "pdf/*.pdf",
     "mets/*/*/*.tif",
 )
+BLANK_SHEET, FORM = (2000, 1400), (3542, 2479)
 binarize = BINARIZERS["default"]
 
 
@@ -78,7 +79,7 @@ def distances(references, queries=None):
 
 
 def lines_of(path, shape):
-    return read_layout(str(path.resolve().with_suffix(".xml")), shape).lines
+    return parse_layout(path.resolve().with_suffix(".xml").read_bytes(), path.name, shape).lines
 
 
 def medieval(data):
@@ -173,7 +174,7 @@ def empty(data):
     print(f"printed pages: {count - len(missed)} of {count} empty; not {missed}")
     random = np.random.default_rng(0)
     papers = [
-        np.clip(random.normal(level, noise, (2000, 1400)), 0, 255).astype(np.uint8)
+        np.clip(random.normal(level, noise, BLANK_SHEET), 0, 255).astype(np.uint8)
         for level in (128, 200, 245)
         for noise in (0, 2, 5, 12, 30)
     ]
@@ -201,7 +202,7 @@ def turned(data):
     for name in ("iam", "icdar2013-experimental", "arabic", "medieval"):
         pages = labelled(data / name)
         outcomes = []
-        for number, (path, _) in enumerate(pages[:: len(pages) // 100]):
+        for number, (path, _) in enumerate(pages[:: len(pages) // 100 or 1]):
             way = 1 if number % 2 else -1
             ink = ink_of(np.rot90(read(path), way).copy())
             outcomes.append(ink.to_scan[1, 0] * way if ink else 0)
@@ -217,7 +218,7 @@ def speed(data):
             function(item)
         return 1000 * (time.process_time() - start) / len(items)
 
-    noise = np.random.default_rng(0).integers(0, 256, (2, 3542, 2479), np.uint8)
+    noise = np.random.default_rng(0).integers(0, 256, (2, *FORM), np.uint8)
     for name, step in (("iam-forms", 1), ("iam", 20), ("medieval", 5)):
         paths = [path for path, _ in labelled(data / name)[::step]]
         greys = [read(path) for path in paths]

@@ -29,6 +29,7 @@ SETS = {
     "words-and": "word",
 }
 FACTORS = (1, 0.75, 0.5, 1 / 3)
+ROWS = 1_000_000
 COPIED = 55
 """About how many images of each set are copied."""
 
@@ -76,11 +77,11 @@ def seconds(function, *arguments):
 
 
 def speed():
-    random = np.random.default_rng(0).integers(0, 256, (1_000_000, FINGERPRINT_BYTES), np.uint8)
+    random = np.random.default_rng(0).integers(0, 256, (ROWS, FINGERPRINT_BYTES), np.uint8)
     copies_of(random[0], random[copy_groups(random[:9])])  # compile
     for name, rows in [("random", random), ("identical", np.tile(random[0], (len(random), 1)))]:
         grouping, query = seconds(copy_groups, rows), seconds(copies_of, rows[0], rows)
-        print(f"A million {name} rows: {grouping:.1f} s to group, {1000 * query:.0f} ms a query")
+        print(f"{ROWS:,} {name} rows: {grouping:.1f} s to group, {1000 * query:.0f} ms a query")
 
 
 if __name__ == "__main__":

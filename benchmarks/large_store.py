@@ -24,6 +24,7 @@ from writerid_core.ink.region import ink_within
 from writerid_core.matching.cosine import quantise, unit_rows
 
 PAGES_A_HAND = 10
+FITTED_SCANS, ADDED_SCANS = 60, 160
 
 
 def grow(collection, pages, commits, first=0):
@@ -63,7 +64,6 @@ def grow(collection, pages, commits, first=0):
 
 
 def _smallest_ink(snapshot):
-
     ink = InkBatch.of(snapshot.ink, snapshot.pages.column("content")[:1])[0]
     row = ink_row(0, ink_within(ink, 0, 0, 160, 400), (160, 400))
     return [row["bits"]], np.array([row["shape"]])
@@ -72,7 +72,7 @@ def _smallest_ink(snapshot):
 def build(folder, pages, commits, methods):
     collection = writerid.open(folder / "store")
     if not (folder / "store").exists():
-        scans = servers.synthetic_scans(str(folder / "scans"), 60)
+        scans = servers.synthetic_scans(str(folder / "scans"), FITTED_SCANS)
         collection.index(scans, methods=methods, refit=False)
         start = time.perf_counter()
         grow(collection, pages, commits)
@@ -108,7 +108,8 @@ def search(folder, collection, pages):
         f"({np.median(theirs) / np.median(ours):.1f}×); {np.mean(agreed):.1%} of places agree"
     )
     before = {s for layer in corpus.snapshot.state.layers.values() for s in layer}
-    added = collection.index(servers.synthetic_scans(str(folder / f"more-{time.time():.0f}"), 160))
+    more = servers.synthetic_scans(str(folder / f"more-{time.time():.0f}"), ADDED_SCANS)
+    added = collection.index(more)
     after = {s for layer in collection.store.snapshot().state.layers.values() for s in layer}
     print(
         f"adding {added.added} pages took {added.seconds['total']} s, wrote "

@@ -20,6 +20,8 @@ from writerid.methods.recipes import ink_of, method_named
 from writerid.sources.pages import decode_frames
 from writerid.store.ink import ink_row
 
+WARM_UP_PAGES = 16
+
 
 def family(process):
     return [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
@@ -81,7 +83,7 @@ def main():
         for prefix, count in [
             (scans, options.pages),
             (tenth, options.pages // 10),
-            ("s3://bench/few", 16),
+            ("s3://bench/few", WARM_UP_PAGES),
         ]:
             if not storage.walk(prefix):
                 servers.synthetic_scans(prefix, count)
@@ -95,7 +97,7 @@ def main():
         files = storage.walk(scans)
         listing = time.perf_counter() - start
         handled = writerid.open(f"{stores}/one").status().runs[-1]["pages"]
-        kernels = kernel_seconds(f"{stores}/one", files[:: len(files) // 256])
+        kernels = kernel_seconds(f"{stores}/one", files[:: len(files) // 256 or 1])
         for stage, each in kernels.items():
             if stage in handled:
                 added = stages[stage] / (each * handled[stage]) - 1

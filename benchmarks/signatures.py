@@ -22,7 +22,7 @@ def main(folder, store):
     tested = [row for row in genuine if int(row["sample"]) > 12][::EVERY]
     forged = [row for row in rows if row["kind"] == "forgery"][::EVERY]
 
-    collection = writerid.open(store, workers=1)
+    collection = writerid.open(store)
     collection.enrol(folder / "labels.csv", include=[row["path"] for row in enrolled])
     for method in ("embedding", "histograms"):
         first = tested[0]

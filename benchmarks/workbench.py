@@ -32,9 +32,9 @@ def speed(options):
     scan, random = options.scan.read_bytes(), np.random.default_rng(0)
     copy = shutil.copytree(options.store, f"{options.store}-served", copy_function=os.link)
     run = servers.start_writerid("serve", "--store", copy, "--port", 0, "--read-only")
+    client = httpx.Client(timeout=600, trust_env=False)
     try:
-        url, server = json.loads(run.stdout.readline())["url"], psutil.Process(run.pid)
-        client = httpx.Client(base_url=url, timeout=600, trust_env=False)
+        client.base_url, server = json.loads(run.stdout.readline())["url"], psutil.Process(run.pid)
         total = client.get("/api/pages?status=indexed").json()["total"]
         while server.cpu_percent(1) > 5:  # it warms up
             pass
@@ -78,6 +78,7 @@ def speed(options):
             )
         print(f"memory: {server.memory_info().rss / 1e6:.0f} MB")
     finally:
+        client.close()
         run.terminate()
         shutil.rmtree(copy)
 

@@ -1,4 +1,4 @@
-"""Every block of the README and the manual, each page in a fresh copy of the demo's folder."""
+"""Every block of the README and the manual, each page in a fresh copy of a small demo."""
 
 import itertools
 import os
@@ -13,18 +13,26 @@ import pytest
 
 import writerid
 from writerid import storage
+from writerid.api.demo import invent_archive
 from writerid_core.synthetic import invent_hand, write_page, write_word
 
 ROOT = Path(__file__).parents[3]
-README, FIGURES = ROOT / "README.md", ROOT / "docs/figures.md"
+FIGURES = ROOT / "docs/figures.md"
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def small_demo():
+    return mock.patch.multiple(
+        "writerid.api.demo",
+        invent_archive=partial(invent_archive, writers=20, pages=2),
+        write_page=partial(write_page, lines=3),
+    )
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory, reading):
-    """The demo, with shorter pages."""
-    folder, short = tmp_path_factory.mktemp("manual"), partial(write_page, lines=3)
-    with reading(folder) as reader, mock.patch("writerid.api.demo.write_page", short):
+    folder = tmp_path_factory.mktemp("manual")
+    with reading(folder) as reader, small_demo():
         reader.run("writerid", "demo")
     return folder
 
@@ -65,7 +73,7 @@ def with_cards(reader, request):
 
 
 def with_placeholders(reader, request):
-    ids = [f"scans/volume-{n}/leaf-1.jpg" for n in range(1, 9)]
+    ids = [f"scans/volume-{n}/leaf-1.jpg" for n in range(1, 7)]
     writerid.open("writerid-demo/store").label({id: {"sheet": "1"} for id in ids})
     pages = itertools.cycle(ids)
     reader.instead |= {
@@ -83,19 +91,21 @@ NEEDS = {
 }
 
 
-def test_the_readme_at_full_size(reading, tmp_path):
+def test_the_demo_at_full_size(reading, tmp_path):
     with reading(tmp_path, small=False) as reader:
-        reader.follow(README.read_text())
-        assert writerid.open("my-store").evaluate().top1 > 0.95
+        reader.run("writerid", "demo")
+        scores = writerid.open("writerid-demo/store").evaluate()
+    assert (scores.pages, scores.writers) == (96, 24)
+    assert scores.top1 > 0.95
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page not in (README, FIGURES)], ids=lambda page: page.name
+    "page", [page for page in PAGES if page != FIGURES], ids=lambda page: page.name
 )
 def test_examples(page, demo, reading, tmp_path, request):
     if NEEDS.get(page.name) in (with_s3, with_s3_and_tls):
         request.getfixturevalue("s3")  # its variables must outlast the reader's
-    with reading(shutil.copytree(demo, tmp_path / "here")) as reader:
+    with reading(shutil.copytree(demo, tmp_path / "here")) as reader, small_demo():
         if page.name in NEEDS:
             NEEDS[page.name](reader, request)
         reader.follow(page.read_text())
