@@ -8,7 +8,7 @@ STORE holds labelled sets of DATA. It is copied, never changed, and each trial s
 import argparse
 import itertools
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import distributed
@@ -83,10 +83,15 @@ class Trials:
         )
 
     def report_naming(self, title, collection, queries):
-        chosen, tally = queries & self.usable, Counter(unusable=np.sum(queries & ~self.usable))
-        for id, writer in zip(self.ids[chosen].tolist(), self.writers[chosen], strict=True):
-            tally[_outcome(collection, id, writer)] += 1
-        _print_shares(title, tally)
+        """For all of the queries, and then for those of each set."""
+        tallies = defaultdict(Counter)
+        for page in np.flatnonzero(queries):
+            id, writer = str(self.ids[page]), self.writers[page]
+            outcome = _outcome(collection, id, writer) if self.usable[page] else "unusable"
+            tallies[id.partition("/")[0]][outcome] += 1
+        _print_shares(title, sum(tallies.values(), Counter()))
+        for name, tally in tallies.items():
+            _print_shares(f"    {name}", tally)
 
 
 def _outcome(collection, query, writer):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.metrics import log_loss
 
 from writerid_core.ink.amount import amount_of_writing
 from writerid_core.ink.portion import portion
 from writerid_core.ink.recipe import extract_ink
 from writerid_core.models.calibration import Pairs, cllr, fit_calibration
-from writerid_core.models.cohort import background, likeness
+from writerid_core.models.cohort import Background, background, likeness, with_locals
 from writerid_core.synthetic import invent_hand, write_page
 
 MUCH, LITTLE = 40_000.0, 4_000.0
@@ -63,20 +64,52 @@ def test_meaningless_labels_support_nothing():
     assert fitted.cllr[-1] == pytest.approx(1, abs=0.03)
 
 
+def against(to_cohort, is_new=False, fitted=True):
+    pages, hands = to_cohort.shape
+    return background(to_cohort, np.full(pages, is_new), np.full(hands, fitted))
+
+
 def test_likeness_is_symmetric_and_free_of_the_distances_scale():
     random = np.random.default_rng(0)
     to_cohort, distances = random.random((5, 40)), random.random((5, 5))
     distances += distances.T
-    plain, scaled = background(to_cohort), background(3 * to_cohort + 7)
+    plain, scaled = against(to_cohort), against(3 * to_cohort + 7)
     alike = likeness(distances, plain, plain)
     np.testing.assert_allclose(alike, alike.T)
     np.testing.assert_allclose(alike, likeness(3 * distances + 7, scaled, scaled))
 
 
-def test_locals_only_ever_bring_the_background_nearer():
-    to_cohort = np.tile([0.0, 3.0, 5.0, 8.0, 8.0, 9.0, 9.0, 9.0], (2, 1))
-    found = background(to_cohort, np.array([[0.1, 2.0, 9.0], [0.1, 8.0, 9.0]]))
-    assert found.level.tolist() == [2.0, 4.0]
+@pytest.mark.parametrize("rare", [5, 10, 25])
+def test_a_rare_script_is_judged_against_its_own_kind(rare):
+    """Two pages by each of 300 synthetic hands. The first few share a script."""
+    random, writers = np.random.default_rng(0), np.repeat(np.arange(300), 2)
+    pages = random.normal(size=(300, 1000))[writers] + random.normal(size=(600, 1000))
+    pages[writers < rare] += random.normal(size=1000)
+    distances = cdist(pages, pages, "cosine")
+    found = against(distances[:, ::2])
+    alike, (a, b) = likeness(distances, found, found), np.triu_indices(600, 1)
+    both = np.column_stack([writers[a], writers[b]])
+    pairs = Pairs(alike[a, b], np.full(len(a), MUCH), both, np.ones(len(a), bool))
+    fitted, few = fit_calibration(pairs.only(writers[a] >= rare)), pairs.only(writers[b] < rare)
+    scores = fitted.scores(few.likeness, few.amount)
+    assert scores[~few.same].max() < 1 < scores[few.same].min()
+
+
+def test_a_new_page_is_held_to_more_only_where_its_nearest_strangers_were_fitted():
+    to_cohort = np.random.default_rng(0).random((1, 40))
+    old, new = against(to_cohort), against(to_cohort, is_new=True)
+    assert new.level < old.level
+    assert new.spread > old.spread
+    farther = to_cohort[0] > np.median(to_cohort)
+    assert against(to_cohort, is_new=True, fitted=farther) == old
+
+
+@pytest.mark.parametrize("hands", [0, 1, 3, 20])
+def test_locals_only_ever_make_the_background_stricter(hands):
+    lent = Background(np.array([5.0, 5.0]), np.array([0.5, 0.5]))
+    found = with_locals(lent, np.array([[1.0], [9.0]]) + np.arange(hands) / 100)
+    assert (found.level < 5).tolist() == [hands > 1, False]
+    assert found.spread.tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("share", [0.05, 0.2, 0.5])

@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from writerid_core.matching.grouping import group_hands
+from writerid_core.matching.grouping import group_hands, unlabelled_hands
 from writerid_core.matching.members import members_of
 from writerid_core.matching.nearest import nearest_in_tile
 from writerid_core.matching.partitions import lasting_ids, linked, neighbourhoods
@@ -57,6 +57,22 @@ def test_a_few_strangers_are_not_put_with_a_hand_that_has_all_the_rest():
     found = group_hands(distances)
     assert len(set(found[:90])) == 1
     assert found[0] not in found[90:]
+
+
+def test_each_hand_without_a_label_has_one_page_to_stand_for_it():
+    distances, writers = invented([60, 40] + [2] * 30)
+    labels = np.where(np.isin(writers, [2, 3]), writers, -1)
+    labels[np.argmax(writers == 0)] = 0
+    assert sorted(writers[unlabelled_hands(distances, labels)]) == [1, *range(4, 32)]
+
+
+def test_a_few_hands_in_a_rare_script_are_not_taken_for_one():
+    distances, writers = invented([2] * 5 + [1] * 60)
+    rare = writers < 5
+    distances[np.ix_(rare, rare)] /= 100
+    distances[np.ix_(rare, rare)] += 0.01 * (1 - np.eye(10))
+    assert len(set(group_hands(distances)[rare])) == 1
+    assert sorted(writers[unlabelled_hands(distances, np.where(rare, -1, writers))]) == [*range(5)]
 
 
 def test_groups_depend_on_neither_order_nor_unit():

@@ -9,6 +9,7 @@ from writerid.api.identifying import identify
 from writerid.api.judging import Judge
 from writerid.stages import calibrate
 from writerid.stages.corpus import Corpus
+from writerid.store.calibrations import read_calibration
 from writerid_core.models.calibration import EDGES, Calibration, bin_of
 
 WRITERS, STRANGER = 24, 90
@@ -163,6 +164,14 @@ def test_the_calibration_follows_the_labels(changeable, calibrated, hands):
     changeable.label(hands / "hands/labels.csv")
     pair = page(0, 0), page(1, 0)
     assert changeable.verify(*pair) == calibrated.verify(*pair)
+
+
+def test_unlabelled_hands_join_the_cohort_once_each(changeable):
+    changeable.label({page(w, n): {"writer": ""} for w in range(18, WRITERS) for n in range(2)})
+    corpus = Corpus.select(changeable.store.snapshot())
+    kept = read_calibration(corpus.snapshot, corpus.generation)
+    assert (basis(changeable).writers, len(kept.cohort)) == (18, WRITERS)
+    assert changeable.verify(page(20, 0), page(20, 1)).verdict == "same writer"
 
 
 def test_same_writer_pairs_are_of_different_documents(changeable, hands, tmp_path):

@@ -56,6 +56,29 @@ def group_hands(distances: Floats) -> Ints:
     return np.asarray(joined[np.unique(large, return_inverse=True)[1]])
 
 
+def typical_pages(distances: Floats, groups: Ints) -> Ints:
+    """For each page, the page of its group that is nearest to the others of that group."""
+    typical = np.empty(len(distances), np.int64)
+    for rows in members_of(groups):
+        typical[rows] = rows[distances[np.ix_(rows, rows)].sum(axis=1).argmin()]
+    return typical
+
+
+def unlabelled_hands(distances: Floats, writers: Ints) -> Ints:
+    """A typical page of each hand that has no page with a writer. Such pages have -1.
+
+    A few hands in a rare script stand clear of the rest just as one large hand does. So a large
+    group is grouped again by itself, unless it has exactly one writer.
+    """
+    groups = group_hands(distances)
+    for rows in members_of(groups):
+        if len(rows) >= FEWEST_IN_LARGE_HAND and len(set(writers[rows].tolist()) - {-1}) != 1:
+            within = distances[np.ix_(rows, rows)]
+            groups[rows] = groups.max() + 1 + typical_pages(within, group_hands(within))
+    typical = typical_pages(distances, groups)
+    return np.setdiff1d(typical, typical[writers >= 0])
+
+
 def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
     """As `group_hands`, but every page is alone that is not in a hand of five pages or more.
 

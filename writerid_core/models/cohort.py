@@ -1,58 +1,75 @@
 """Distances measured against a cohort of other hands (adaptive symmetric normalisation).
 
-A plain hand is near to many, an odd one to few, and a page that a model was fitted on lies on
-another scale than a new one. Against its own near strangers, each is on one scale.
+A plain hand is near to many, an odd one to few, and a rare script is near only to its own kind,
+however few of those there are. Against its own nearest strangers, each page is on one scale.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from writerid_core.arrays import Floats
+from writerid_core.arrays import Flags, Floats
 
-_NEAR_SHARE = 4
+FEWEST_HANDS = 16
+
+_NEAREST, _NEAR_SHARE = 2, 4
 _PRIOR_HANDS = 40
 _LEAST_SPREAD = 1e-6
-_NEW_SHIFT, _NEW_STRETCH = 1.5, 0.4
+_NEW_SHIFT, _NEW_STRETCH = 2.5, 0.2
+_USUAL_TO_NEAREST = 4
+"""In spreads: how much nearer the nearest of a whole cohort are than the best of a handful."""
 
 
 class Background(NamedTuple):
-    """For each page, the mean and deviation of its distances to its near strangers."""
+    """For each page, the distance to its nearest strangers, and how the near ones spread."""
 
     level: Floats
     spread: Floats
 
 
-def background(to_cohort: Floats, to_locals: Floats | None = None) -> Background:
-    """From each page's distances to a cohort that has one page of each of four hands or more.
+def background(to_cohort: Floats, is_new: Flags, fitted: Flags) -> Background:
+    """From each page's distances to a cohort that has one page of each hand.
 
-    The nearest is left out, since it may be the page's own hand. Locals are too few to be a cohort,
-    but are more like the pages than it is: the level is no farther than the second nearest of them.
-
-    >>> background(np.array([[0.0, 3.0, 5.0, 8.0, 8.0, 9.0, 9.0, 9.0]])).level
-    array([4.])
+    Pages in a whitening's sample are pushed away from all others. So the ``fitted`` part of the
+    cohort understates how near a stranger may come to a page that ``is_new`` to that whitening.
     """
-    strangers, count = np.sort(to_cohort, axis=1)[:, 1:], to_cohort.shape[1] // _NEAR_SHARE
-    near = strangers[:, :count]
-    level = near.mean(axis=1)
-    # A few values give a poor variance. A normal curve's outer quarter has a quarter of its own.
-    trust = count / (count + _PRIOR_HANDS)
-    variance = trust * near.var(axis=1) + (1 - trust) * strangers.var(axis=1) / 4
-    if to_locals is not None and to_locals.shape[1] > 1:
-        level = np.minimum(level, np.sort(to_locals, axis=1)[:, 1])
-    return Background(level, np.maximum(np.sqrt(variance), _LEAST_SPREAD))
+    (level, spread), nearest = _strangers(to_cohort)
+    novelty = (is_new * (nearest & fitted).sum(axis=1) / nearest.sum(axis=1)).astype(level.dtype)
+    return Background(level - _NEW_SHIFT * novelty * spread, spread * (1 + _NEW_STRETCH * novelty))
+
+
+def with_locals(lent: Background, to_locals: Floats) -> Background:
+    """The stricter of a lender's background and that of the borrower's own hands, however few."""
+    if to_locals.shape[1] >= FEWEST_HANDS:
+        (level, spread), _ = _strangers(to_locals)
+        spread = np.maximum(lent.spread, spread * (1 + _NEW_STRETCH))
+        return Background(np.minimum(lent.level, level), spread)
+    if to_locals.shape[1] > 1:
+        level = np.sort(to_locals, axis=1)[:, 1] - _USUAL_TO_NEAREST * lent.spread
+        return Background(np.minimum(lent.level, level), lent.spread)
+    return lent
 
 
 def likeness(distances: Floats, rows: Background, columns: Background) -> Floats:
-    """By how many deviations each pair is nearer than strangers are: the mean of its two views."""
-    from_rows = (rows.level[:, None] - distances) / rows.spread[:, None]
-    return np.asarray((from_rows + (columns.level - distances) / columns.spread) / 2)
+    """By how many spreads each pair is nearer than the two pages' nearest strangers are.
 
-
-def allowing_for_novelty(alike: Floats, novelty: Floats) -> Floats:
-    """Likeness, less what two pages share merely by both lying outside a whitening's sample.
-
-    A cohort from inside the sample cannot show it. ``novelty`` is, for such a pair, the share of
-    the cohort that is inside, and otherwise 0.
+    >>> one, other = (Background(np.array([level]), np.ones(1)) for level in (5.0, 7.0))
+    >>> likeness(np.array([[2.0]]), one, other)
+    array([[4.]])
     """
-    return np.asarray((alike - _NEW_SHIFT * novelty) / (1 + _NEW_STRETCH * novelty))
+    gaps = rows.level[:, None] + columns.level - 2 * distances
+    return np.asarray(gaps / (rows.spread[:, None] + columns.spread))
+
+
+def _strangers(to_cohort: Floats) -> tuple[Background, Flags]:
+    """And which of the cohort set the level. The very nearest is out: it may be the page's hand."""
+    strangers, count = np.sort(to_cohort, axis=1)[:, 1:], to_cohort.shape[1] // _NEAR_SHARE
+    nearest, near = strangers[:, :_NEAREST], strangers[:, :count]
+    # By the fourth moment, so that a few of the page's own kind are not lost among the others.
+    squares = np.square(near - near.mean(axis=1, keepdims=True))
+    variance = np.sqrt(np.square(squares).mean(axis=1)) / 2
+    # A few values give a poor variance. A normal curve's outer quarter has a quarter of its own.
+    trust = count / (count + _PRIOR_HANDS)
+    variance = trust * variance + (1 - trust) * strangers.var(axis=1) / 4
+    found = Background(nearest.mean(axis=1), np.maximum(np.sqrt(variance), _LEAST_SPREAD))
+    return found, (nearest[:, :1] <= to_cohort) & (to_cohort <= nearest[:, -1:])

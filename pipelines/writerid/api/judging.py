@@ -9,18 +9,12 @@ from writerid.api.queries import Query
 from writerid.stages.calibrate import between
 from writerid.stages.corpus import Corpus
 from writerid.stages.lookup import held_encodings
-from writerid.stages.reference import (
-    FEWEST_WRITERS,
-    LEAST_WRITING,
-    amounts,
-    fitted_files,
-    is_fitted,
-)
+from writerid.stages.reference import LEAST_WRITING, amounts, fitted_files, is_fitted
 from writerid.stages.workers import split
 from writerid.store.calibrations import read_calibration
 from writerid_core.arrays import Array, Flags, Floats
 from writerid_core.models.calibration import EDGES, shared_amount
-from writerid_core.models.cohort import Background, allowing_for_novelty, background, likeness
+from writerid_core.models.cohort import FEWEST_HANDS, Background, background, likeness, with_locals
 
 Verdict = Literal[
     "same writer",
@@ -98,17 +92,13 @@ class Judge:
     def _scores(self, query: Query, rows: Array, their_amounts: Floats, is_new: Flags) -> Floats:
         assert self._kept, "only a calibration gives scores"
         measure, kept, own = self._corpus.measure, self._kept, np.asarray(query.encoding)
-        has_own_cohort = len(kept.locals) >= FEWEST_WRITERS
 
-        def against(encodings: Array) -> Background:
-            to_locals = between(measure, encodings, kept.locals)
-            if has_own_cohort:
-                return background(to_locals)
-            return background(between(measure, encodings, kept.cohort), to_locals)
+        def against(encodings: Array, are_new: Flags) -> Background:
+            found = background(between(measure, encodings, kept.cohort), are_new, kept.fitted)
+            return with_locals(found, between(measure, encodings, kept.locals))
 
-        alike = likeness(between(measure, own, rows), against(own), against(rows))[0]
-        if not has_own_cohort and self._is_new(query):
-            alike = allowing_for_novelty(alike, is_new * kept.fitted.mean())
+        ours, theirs = against(own, np.array([self._is_new(query)])), against(rows, is_new)
+        alike = likeness(between(measure, own, rows), ours, theirs)[0]
         return kept.calibration.scores(alike, shared_amount(query.amount, their_amounts))
 
     def _is_new(self, query: Query) -> bool:
@@ -163,10 +153,10 @@ class Judge:
         if self._kept.provenance.borrowed_from:
             hands = len(self._kept.locals)
             notes.append(
-                f"The calibration is borrowed. Likeness is measured against {hands:,} pages of "
-                "this store, each taken for another hand."
-                if hands >= FEWEST_WRITERS
-                else f"The calibration is borrowed, and this store has under {FEWEST_WRITERS} "
+                f"The calibration is borrowed. Likeness is also measured against {hands:,} hands "
+                "of this store."
+                if hands >= FEWEST_HANDS
+                else f"The calibration is borrowed, and this store has under {FEWEST_HANDS} "
                 "hands to check it against: two writers who both differ from the lender's in "
                 "script or period may be taken for one."
             )
@@ -178,7 +168,7 @@ class Judge:
         if self._corpus.generation.settings.kind != "page":
             return "Only stores of pages are calibrated."
         return (
-            f"A likelihood ratio needs {FEWEST_WRITERS} labelled writers with two documents each, "
+            f"A likelihood ratio needs {FEWEST_HANDS} labelled writers with two documents each, "
             "or `index --model-from` a store that has them."
         )
 

@@ -11,7 +11,12 @@ from writerid.stages.compare import Vectors, block_rows, neighbours
 from writerid.stages.corpus import Corpus
 from writerid.stages.workers import Workers
 from writerid_core.arrays import Flags, Floats, Ints
-from writerid_core.matching.grouping import FEWEST_IN_LARGE_HAND, group_hands, large_hands
+from writerid_core.matching.grouping import (
+    FEWEST_IN_LARGE_HAND,
+    group_hands,
+    large_hands,
+    typical_pages,
+)
 from writerid_core.matching.members import members_of
 from writerid_core.matching.partitions import linked, neighbourhoods
 
@@ -71,8 +76,8 @@ def group_vectors(
     return groups, pieces[np.unique(groups[pieces], return_index=True)[1]]
 
 
-def _distances(part: _Part, measure: Measure) -> Floats:
-    rows = measure.prepare(part.vectors.read())
+def distances_within(vectors: Vectors, measure: Measure) -> Floats:
+    rows = measure.prepare(vectors.read())
     distances = measure.distances(rows, rows)
     distances = (distances + distances.T) / 2
     # A measure may be lopsided, and need not put a page at 0 from itself.
@@ -81,13 +86,9 @@ def _distances(part: _Part, measure: Measure) -> Floats:
 
 
 def _large_hands(part: _Part, measure: Measure) -> Ints:
-    return large_hands(_distances(part, measure))
+    return large_hands(distances_within(part.vectors, measure))
 
 
 def _typical_rows(part: _Part, measure: Measure) -> Ints:
-    """For each row, the row of its hand that is nearest to the others of that hand."""
-    distances = _distances(part, measure)
-    typical = np.empty(len(distances), np.int64)
-    for rows in members_of(group_hands(distances)):
-        typical[rows] = rows[distances[np.ix_(rows, rows)].sum(axis=1).argmin()]
-    return typical
+    distances = distances_within(part.vectors, measure)
+    return typical_pages(distances, group_hands(distances))

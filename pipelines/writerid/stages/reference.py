@@ -8,10 +8,8 @@ from writerid_core.arrays import Array, Flags, Ints
 
 LEAST_WRITING = 3_000.0
 """About three words. Less than this gets no verdict, and takes no part in a calibration."""
-FEWEST_WRITERS = 16
 
-_MOST_PAGES, _MOST_HANDS, _PAGES_OF_A_WRITER = 2048, 1024, 4
-_FEWEST_UNLABELLED = 32
+_MOST_PAGES, _MOST_UNLABELLED, _PAGES_OF_A_WRITER = 2048, 1024, 4
 
 
 def labelled_sample(corpus: Corpus) -> Corpus:
@@ -41,19 +39,14 @@ def mates(sample: Corpus) -> Flags:
     return np.asarray(np.where(across.any(axis=1)[:, None], across, same))
 
 
-def one_of_each(corpus: Corpus) -> Corpus:
-    """The first page of each labelled writer."""
-    writers = corpus.codes("writer")
-    return corpus[(writers >= 0) & (_turns(writers) == 0)][:_MOST_HANDS]
+def unlabelled_sample(corpus: Corpus) -> Corpus:
+    corpus = _shuffled(corpus[corpus.codes("writer") < 0])
+    return corpus[_turns(*_scans(corpus)) == 0][:_MOST_UNLABELLED] if len(corpus) else corpus
 
 
-def local_hands(corpus: Corpus) -> Corpus:
-    """A page of each hand. Where few are labelled, many unlabelled pages stand for a hand each."""
-    corpus = _shuffled(corpus)
-    known, unknown = one_of_each(corpus), corpus[corpus.codes("writer") < 0]
-    if len(known) >= FEWEST_WRITERS or len(unknown) < _FEWEST_UNLABELLED:
-        return known
-    return known.followed_by(unknown[_turns(*_scans(unknown)) == 0])[:_MOST_HANDS]
+def one_of_each(sample: Corpus) -> Corpus:
+    """The first page of each writer."""
+    return sample[_turns(sample.codes("writer")) == 0]
 
 
 def is_fitted(corpus: Corpus) -> Flags:

@@ -27,7 +27,7 @@ class Provenance(BaseModel, frozen=True):
 class Kept:
     calibration: Calibration
     cohort: Array
-    """The encoding of one page by each of the calibration's writers."""
+    """The encoding of a page by each of the calibration's writers, then by unlabelled hands."""
     fitted: Flags
     """Which of those pages shaped the model."""
     locals: Array
