@@ -6,6 +6,8 @@ import sys
 import cv2
 import numpy as np
 
+from writerid.cli import app, terminal
+
 PAGE = "scans/vol0/w0-0.png"
 
 
@@ -66,3 +68,25 @@ def test_binarize_and_ink_draw_at_the_scans_size(command, archive, tmp_path):
     command("ink", scan, tmp_path / "k.png")
     assert cv2.imread(str(tmp_path / "k.png")).shape == (*grey.shape, 3)
     assert "the scan itself" in command("binarize", scan, scan, status=2).stderr
+
+
+def test_a_table_has_no_empty_column(capsys):
+    terminal.table(["Page", "Writer", "Note"], [("a", None, ""), ("b", "", "torn")])
+    header, _, *rows = capsys.readouterr().out.strip().splitlines()
+    assert [line.split() for line in (header, *rows)] == [["Page", "Note"], ["a"], ["b", "torn"]]
+
+
+def test_a_repeated_stage_is_logged_once(monkeypatch):
+    lines, report = [], terminal._progress_lines()
+    monkeypatch.setattr(terminal.log, "info", lambda form, *values: lines.append(form % values))
+    for stage in ("compare", "compare", "neighbours"):
+        report(stage, 3, 3)
+    assert lines == ["compare: 3 of 3", "neighbours: 3 of 3"]
+
+
+def test_cluster_shows_a_hands_other_pages(collection, capsys):
+    app(["cluster", "--store", collection.url], standalone_mode=False)
+    hand = collection.hands().hands[0]
+    (row,) = (line for line in capsys.readouterr().out.splitlines() if hand.typical in line)
+    other = next(page for page in hand.pages if page != hand.typical)
+    assert row.split()[:7] == [str(hand.id), "3", hand.typical, other, "and", "1", "more"]
