@@ -1,10 +1,11 @@
 """Every command, with its Python call and its web request, on one collection.
 
-    python benchmarks/commands.py FOLDER TABLE... [--pages 10] [--times 10]
+    python benchmarks/commands.py FOLDER TABLE... [--pages 10] [--times 10] [--masters]
 
 The tables' scans are indexed into FOLDER/store. `--pages` takes only the first few. `--times` adds
-slanted and stretched copies of every scan, each set under labels of its own. Times are wall times;
-a call or a request is timed the second time that it is made.
+slanted and stretched copies of every scan, each set under labels of its own. `--masters` makes
+each a colour JPEG 2000, three times as large. Times are wall times; a call or a request is timed
+the second time that it is made.
 """
 
 import argparse
@@ -23,12 +24,15 @@ import psutil
 import servers
 from labelled import read_labels
 from scaling import family, peak_megabytes
+from untuned import master
 
 import writerid
 
 
 def vary(source, target, number):
-    """Too unlike the scan to be taken for a copy of it, and as costly to read."""
+    """Too unlike the scan to be taken for a copy of it, and as costly to read; or a master."""
+    if target.suffix == ".jp2":
+        return target.write_bytes(master(source, "JPEG 2000, 10:1", 3))
     if not number:
         return shutil.copy(source, target)
     scan = cv2.imread(str(source))
@@ -41,21 +45,21 @@ def vary(source, target, number):
     return cv2.imwrite(str(target), scan if np.ptp(scan[::8, ::8], axis=2).any() else scan[..., 0])
 
 
-def lay_out(folder, tables, pages, times):
+def lay_out(folder, tables, pages, times, masters):
     """One table of all the scans. It is made once."""
     table, rows, jobs = folder / "labels.csv", [], []
     for source in tables:
         for row, path in zip(*read_labels(source.parent)[:2], strict=True):
             name = source.parent.name
             for number in range(times):
-                target = f"{name}-{number}/{len(rows)}{path.suffix}"
+                target = f"{name}-{number}/{len(rows)}{'.jp2' if masters else path.suffix}"
                 rows.append((target, f"{name}-{number}/{row['writer']}"))
                 jobs.append((path, folder / target, number))
     if not table.exists():
         for parent in {target.parent for _, target, _ in jobs[:pages]}:
             parent.mkdir(parents=True, exist_ok=True)
         with ProcessPoolExecutor() as pool:
-            list(pool.map(vary, *zip(*jobs[:pages], strict=True), chunksize=16))
+            list(pool.map(vary, *zip(*jobs[:pages], strict=True)))
         with table.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([("path", "writer"), *rows[:pages]])
     return table
@@ -159,11 +163,12 @@ def main():
     parser.add_argument("tables", nargs="+", type=Path)
     parser.add_argument("--pages", type=int)
     parser.add_argument("--times", type=int, default=1)
+    parser.add_argument("--masters", action="store_true")
     parser.add_argument("--only", nargs="*", help="the jobs whose names begin so")
     options = parser.parse_args()
     folder = options.folder.absolute()
     table, store = (
-        lay_out(folder / "scans", options.tables, options.pages, options.times),
+        lay_out(folder / "scans", options.tables, options.pages, options.times, options.masters),
         folder / "store",
     )
     if not store.exists():

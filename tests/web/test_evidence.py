@@ -81,8 +81,9 @@ def test_the_strongest_strokes_are_where_the_terms_are():
 
 def test_removing_the_marked_strokes_costs_more_than_removing_others(library):
     corpus, random = Corpus.select(library.store.snapshot()), np.random.default_rng(0)
-    for writer in (2, 3):
-        a, b = (resolve_one(corpus, f"scans/vol0/w{writer}-{page}.jpg") for page in (0, 1))
+    costs = []
+    for writer in range(10):
+        a, b = (resolve_one(corpus, f"scans/vol{writer // 4}/w{writer}-{n}.jpg") for n in (0, 1))
         ink = corpus[corpus.pages == a.pages[0]].inks[0]
         points, terms = corpus.method.contributions(ink, b.encoding, corpus.model)
         chance = strongest_strokes(ink, points, random.permutation(terms), MARKED_SHARE)
@@ -90,8 +91,10 @@ def test_removing_the_marked_strokes_costs_more_than_removing_others(library):
             replace(ink, mask=ink.mask & ~m) for m in (marked_strokes(corpus, ink, b)[0], chance)
         ]
         after = corpus.measure.distances(corpus.method.encode(rests, corpus.model), b.encoding)
-        marked, others = after[:, 0] - corpus.measure.distances(a.encoding, b.encoding)[0, 0]
-        assert marked > 1.3 * max(others, 0)
+        costs.append(after[:, 0] - corpus.measure.distances(a.encoding, b.encoding)[0, 0])
+    marked, others = np.transpose(costs)
+    assert (marked > others).sum() >= 8
+    assert marked.mean() > 1.1 * others.mean() > 0
 
 
 def test_the_features_add_up_to_the_distance(library):

@@ -62,7 +62,7 @@ class Comparing(Verifying):
     def compare(self, a: str | Upload, b: str | Upload, *, method: str | None = None) -> Comparison:
         """`verify` with its evidence. Each is a page id, ``id@x,y,w,h``, or an image in memory."""
         snapshot = self.store.snapshot()
-        sheets = [open_sheet(snapshot, each) for each in (a, b)]
+        sheets = [open_sheet(snapshot, each).read_once(_LONGEST) for each in (a, b)]
         corpus = Corpus.select(snapshot, method)
         queries = [resolve_one(corpus, each) for each in (a, b)]
         verification, sides = self.verify(a, b, method=method), []

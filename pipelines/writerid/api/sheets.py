@@ -1,7 +1,7 @@
 """A page as something to look at: its ink, and its scan if that is within reach."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import cv2
@@ -41,6 +41,12 @@ class Sheet:
         if (ink := self.ink()) is None:
             raise BadPageError(f"{self.name}: no handwriting")
         return ink
+
+    def read_once(self, longest: int) -> "Sheet":
+        """For both `whole` and `strip`: a master takes a second or more to decode."""
+        ink = self.writing()
+        scan = self.scan(max(longest / max(ink.mask.shape), _STRIP_ZOOM / ink.scale))
+        return replace(self, scan=lambda zoom: scan)
 
     def strip(self, marks: Mask | None = None) -> Array:
         """A few words at the standard size: where the strokes, or the marks, are densest."""
