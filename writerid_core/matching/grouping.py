@@ -31,6 +31,8 @@ _LEAST_SPREAD = 0.15
 """Over the root of the number of pages: few hands may happen to be evenly spaced."""
 _LONER_GAP = 0.6
 _USUAL_SIZE_BONUS, _USUAL_SIZE_ROUNDS = 0.4, 5
+_PAGES_OF_A_KIND = 128
+"""A mixed collection has another usual size in each of its parts."""
 _TINY = 1e-6
 
 
@@ -120,13 +122,17 @@ def _small_hands(distances: Floats) -> Ints:
     levels = np.log1p(np.maximum(top - tree.heights, 1))
     gaps = levels - levels[tree.parents]
     gaps[: tree.pages] = _LONER_GAP
-    # A doubtful branch is settled by how usual hands of about its size prove to be here.
+    # A doubtful branch is settled by how usual its size proves to be among the hands near it.
     classes = np.rint(2 * np.log2(tree.sizes)).astype(np.int64)
-    bonus = np.zeros(len(gaps))
+    bonus, count = np.zeros(len(gaps)), min(_PAGES_OF_A_KIND, tree.pages)
+    near = np.argpartition(distances, count - 1, axis=1)[:, :count].copy()
     for _ in range(_USUAL_SIZE_ROUNDS):
         hands = tree.cut(tree.unbeaten(tree.sizes * (gaps + bonus)))
-        shares = np.bincount(classes[hands], minlength=classes[-1] + 1) / tree.pages
-        bonus = _USUAL_SIZE_BONUS * shares[classes]
+        theirs = np.where(hands[near] == hands[:, None], -1, classes[hands[near]])
+        bonus[:] = 0
+        for size in np.unique(classes[hands]):
+            shares = tree.means((theirs == size).mean(axis=1))
+            bonus += _USUAL_SIZE_BONUS * shares * (classes == size)
     return hands
 
 
