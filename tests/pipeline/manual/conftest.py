@@ -30,6 +30,7 @@ SMALL_MODELS = {
     "writerid.methods.embedding._MOST_DESCRIPTORS": 500,
     "writerid.methods.embedding._VOCABULARY_DESCRIPTORS": 4000,
     "writerid.methods.histograms._CODEBOOK_FRAGMENTS": 2000,
+    "writerid_core.evaluation.scores._RESAMPLES": 10,
     "writerid_core.evaluation.selection.GENERATIONS": 3,
 }
 LAUNCHER = """#!{python}

@@ -35,6 +35,7 @@ SMALL_COMMANDS = {
     r"--runs \d+ --pages \d+": "--runs 1 --pages 2",
     r"--files \d+|(?<=sources.py )(?=DATA)": "--files 500 ",
     r"(commands.py .*)": r"\1 --pages 4",
+    r"(untuned.py \S+) .*": r"\1 DATA/iam --zoom 1",
     r"(workbench.py speed .*)": r"\1 --repeats 1",
     r"(workbench.py marks .*)": r"\1 --pairs 2",
     r"study (codebook|sample|window) (\d+)( \d+)*": r"study \1 \2",
