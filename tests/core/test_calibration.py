@@ -107,9 +107,15 @@ def test_a_new_page_is_held_to_more_only_where_its_nearest_strangers_were_fitted
 @pytest.mark.parametrize("hands", [0, 1, 3, 20])
 def test_locals_only_ever_make_the_background_stricter(hands):
     lent = Background(np.array([5.0, 5.0]), np.array([0.5, 0.5]))
-    found = with_locals(lent, np.array([[1.0], [9.0]]) + np.arange(hands) / 100)
+    found = with_locals(lent, 20, np.array([[1.0], [9.0]]) + np.arange(hands) / 100)
     assert (found.level < 5).tolist() == [hands > 1, False]
     assert found.spread.tolist() == [0.5, 0.5]
+
+
+def test_more_locals_than_the_lender_has_are_no_stricter():
+    lent = Background(np.array([9.0]), np.ones(1))
+    few, many = (with_locals(lent, 20, np.linspace(0, 1, n)[None]).level for n in (20, 60))
+    assert many == pytest.approx(few, abs=0.02)
 
 
 @pytest.mark.parametrize("share", [0.05, 0.2, 0.5])

@@ -13,6 +13,8 @@ from writerid_core.arrays import Flags, Floats
 FEWEST_HANDS = 16
 
 _NEAREST, _NEAR_SHARE = 2, 4
+_FARTHEST_RANK = 8
+"""Beyond it, the level would miss a rare script again."""
 _PRIOR_HANDS = 40
 _LEAST_SPREAD = 1e-6
 _NEW_SHIFT, _NEW_STRETCH = 2.5, 0.2
@@ -38,10 +40,12 @@ def background(to_cohort: Floats, is_new: Flags, fitted: Flags) -> Background:
     return Background(level - _NEW_SHIFT * novelty * spread, spread * (1 + _NEW_STRETCH * novelty))
 
 
-def with_locals(lent: Background, to_locals: Floats) -> Background:
+def with_locals(lent: Background, lent_hands: int, to_locals: Floats) -> Background:
     """The stricter of a lender's background and that of the borrower's own hands, however few."""
     if to_locals.shape[1] >= FEWEST_HANDS:
-        (level, spread), _ = _strangers(to_locals)
+        # The nearest of more hands are nearer, so look as far down as the lender's share of them.
+        rank = round(_NEAREST * to_locals.shape[1] / lent_hands)
+        (level, spread), _ = _strangers(to_locals, min(max(rank, _NEAREST), _FARTHEST_RANK))
         spread = np.maximum(lent.spread, spread * (1 + _NEW_STRETCH))
         return Background(np.minimum(lent.level, level), spread)
     if to_locals.shape[1] > 1:
@@ -61,10 +65,10 @@ def likeness(distances: Floats, rows: Background, columns: Background) -> Floats
     return np.asarray(gaps / (rows.spread[:, None] + columns.spread))
 
 
-def _strangers(to_cohort: Floats) -> tuple[Background, Flags]:
+def _strangers(to_cohort: Floats, rank: int = _NEAREST) -> tuple[Background, Flags]:
     """And which of the cohort set the level. The very nearest is out: it may be the page's hand."""
     strangers, count = np.sort(to_cohort, axis=1)[:, 1:], to_cohort.shape[1] // _NEAR_SHARE
-    nearest, near = strangers[:, :_NEAREST], strangers[:, :count]
+    nearest, near = strangers[:, rank - _NEAREST : rank], strangers[:, :count]
     # By the fourth moment, so that a few of the page's own kind are not lost among the others.
     squares = np.square(near - near.mean(axis=1, keepdims=True))
     variance = np.sqrt(np.square(squares).mean(axis=1)) / 2

@@ -95,7 +95,7 @@ class Judge:
 
         def against(encodings: Array, are_new: Flags) -> Background:
             found = background(between(measure, encodings, kept.cohort), are_new, kept.fitted)
-            return with_locals(found, between(measure, encodings, kept.locals))
+            return with_locals(found, len(kept.cohort), between(measure, encodings, kept.locals))
 
         ours, theirs = against(own, np.array([self._is_new(query)])), against(rows, is_new)
         alike = likeness(between(measure, own, rows), ours, theirs)[0]
