@@ -3,7 +3,7 @@
     python benchmarks/commands.py FOLDER TABLE... [--pages 10] [--times 10] [--masters]
 
 The tables' scans are indexed into FOLDER/store. `--pages` takes only the first few. `--times` adds
-slanted and stretched copies of every scan, each set under labels of its own. `--masters` makes
+shifted and slanted copies of every scan, each set under labels of its own. `--masters` makes
 each a colour JPEG 2000, three times as large. Times are wall times; a call or a request is timed
 the second time that it is made.
 """
@@ -29,17 +29,18 @@ from untuned import master
 import writerid
 
 
-def vary(source, target, number):
+def vary(source, target, number, times):
     """Too unlike the scan to be taken for a copy of it, and as costly to read; or a master."""
     if target.suffix == ".jp2":
         return target.write_bytes(master(source, "JPEG 2000, 10:1", 3))
     if not number:
         return shutil.copy(source, target)
     scan = cv2.imread(str(source))
-    slant, stretch = 0.15 * ((number - 1) % 3 - 1) + 0.05, 0.85 + 0.15 * ((number - 1) // 3 % 3)
     height, width = scan.shape[:2]
-    warp = np.array([[-1, slant, width - min(slant, 0) * height], [0, stretch, 0]])
-    size = (round(width + abs(slant) * height), round(stretch * height))
+    scan = np.roll(scan, number * width // times, axis=1)
+    slant = 0.06 * (number - times / 2)
+    warp = np.array([[1, slant, -min(slant, 0) * height], [0, 1, 0]])
+    size = (round(width + abs(slant) * height), height)
     paper = np.median(scan[::8, ::8], axis=(0, 1)).tolist()
     scan = cv2.warpAffine(scan, warp, size, flags=cv2.INTER_NEAREST, borderValue=paper)
     return cv2.imwrite(str(target), scan if np.ptp(scan[::8, ::8], axis=2).any() else scan[..., 0])
@@ -54,9 +55,9 @@ def lay_out(folder, tables, pages, times, masters):
             for number in range(times):
                 target = f"{name}-{number}/{len(rows)}{'.jp2' if masters else path.suffix}"
                 rows.append((target, f"{name}-{number}/{row['writer']}"))
-                jobs.append((path, folder / target, number))
+                jobs.append((path, folder / target, number, times))
     if not table.exists():
-        for parent in {target.parent for _, target, _ in jobs[:pages]}:
+        for parent in {target.parent for _, target, *_ in jobs[:pages]}:
             parent.mkdir(parents=True, exist_ok=True)
         with ProcessPoolExecutor() as pool:
             list(pool.map(vary, *zip(*jobs[:pages], strict=True)))

@@ -9,12 +9,34 @@ from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from writerid.cli.terminal import complain, stop_on_signals
 from writerid.errors import UsageError, WriteridError
 from writerid.version import __version__
 
+
+class _Commands(TyperGroup):
+    """`--help` begins with what a new user needs."""
+
+    _FIRST = (
+        "demo",
+        "index",
+        "search",
+        "verify",
+        "cluster",
+        "label",
+        "evaluate",
+        "serve",
+        "status",
+    )
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(dict.fromkeys([*self._FIRST, *super().list_commands(ctx)]))
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Finds who wrote a handwritten page, across a whole archive.",
     epilog="Begin with `writerid demo`, or `writerid index SCANS --store STORE`.",
     no_args_is_help=True,

@@ -1,4 +1,4 @@
-"""Commands that fill and change a store."""
+"""Commands that fill a store and bring it up to date."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -6,35 +6,11 @@ import typer
 from typer import Argument, Option
 
 from writerid.cli.app import Json, Name, Scheduler, Store, Workers, WriterFrom, app
-from writerid.cli.asking import describe_evaluation
 from writerid.cli.terminal import opened, say, show, size, some, table
 from writerid.errors import UsageError
 
 if TYPE_CHECKING:
     from writerid.api.indexing import Indexed
-    from writerid.api.labelling import Labelled
-
-
-@app.command()
-def demo(
-    out: Annotated[
-        str, Option(metavar="DIR", help="For the scans and the store.")
-    ] = "writerid-demo",
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    json: Json = False,
-) -> None:
-    """Invent a small synthetic archive, index it and evaluate it."""
-    from writerid.api.demo import invent_archive
-
-    with opened(f"{out}/store", workers, scheduler) as collection:
-        collection.index(invent_archive(f"{out}/scans"), moved=True)
-        result = collection.evaluate()
-    show(result, json, describe_evaluation)
-    if not json:
-        say("These pages are synthetic, and easier than real ones. Next, try:")
-        say(f"  writerid search scans/volume-1/leaf-1.jpg --store {out}/store")
-        say(f"  writerid serve --store {out}/store")
 
 
 @app.command()
@@ -150,35 +126,3 @@ def _describe_run(run: "Indexed") -> None:
     some("Scans without a row or a writer", run.unlabelled)
     if run.vanished:
         say(f"{run.vanished:,} pages are no longer at their source; --prune takes them out.")
-
-
-@app.command()
-def label(
-    labels: Annotated[str, Argument(metavar="TABLE", help="With a `path` or `page` column.")],
-    store: Store,
-    json: Json = False,
-) -> None:
-    """Set writers and other columns, without reading any scan."""
-
-    def describe(result: "Labelled") -> None:
-        say(
-            f"{result.matched:,} pages matched, {result.changed:,} changed; "
-            f"{result.unlisted:,} have no row."
-        )
-        some("Rows that match no page", result.unmatched_rows)
-
-    with opened(store) as collection:
-        show(collection.label(labels), json, describe)
-
-
-@app.command()
-def remove(
-    pages: Annotated[list[str], Argument(metavar="PAGE", help="Page ids.")],
-    store: Store,
-    undo: Annotated[bool, Option("--undo", help="Let removed pages back in.")] = False,
-    json: Json = False,
-) -> None:
-    """Take pages out. Later runs do not bring them back."""
-    with opened(store) as collection:
-        result = collection.remove(pages, undo=undo)
-    show(result, json, lambda r: some("Let back in" if undo else "Removed", r.pages))

@@ -1,32 +1,19 @@
-"""Commands that put a question to a store."""
+"""The command that finds the nearest pages."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from writerid.cli.app import Json, Rerank, Scheduler, Store, Workers, app, comparing
-from writerid.cli.terminal import opened, percent, say, show, some, table
+from writerid.cli.app import Json, Rerank, Store, app, comparing
+from writerid.cli.terminal import opened, say, show, some, table
 from writerid.cli.verifying import describe_basis
 
 if TYPE_CHECKING:
-    from writerid.api.evaluating import Evaluation
     from writerid.api.searching import Found, Hit
 
-_SCORES = {
-    "top1": ("Top-1", "the first hit is right"),
-    "top10": ("Top-10", "one of the first ten is"),
-    "map": ("mAP", "mean average precision"),
-    "eer": ("EER", "equal error rate of pairs"),
-}
 _RATIO = "log10 LR", "+2 is 100 times likelier from one writer than from two; -2 is the reverse."
 _DEVIATIONS = "SDs nearer", "standard deviations nearer to the query than the other pages are."
-_LEFT_OUT = {
-    "no_other_page": "queries with no other page by their writer",
-    "copies": "copies of other scans",
-    "unlabelled": "pages that lack a writer or, in a split, a role",
-    "not_indexed": "labelled pages that are empty, failed or pending",
-}
 
 
 @app.command()
@@ -93,64 +80,3 @@ def _describe_hits(found: "Found") -> None:
     if any(result.hits for result in found.results):
         say(f"{measure}: {meaning}")
     describe_basis(found.calibration, found.caveats)
-
-
-@app.command()
-@comparing
-def evaluate(
-    store: Store,
-    protocol: Annotated[
-        Literal["leave-one-out", "split"], Option(help="A split follows the `role` column.")
-    ] = "leave-one-out",
-    by: Annotated[str | None, Option(metavar="COLUMN", help="Also score each value apart.")] = None,
-    pool: Annotated[
-        str | None, Option(metavar="COLUMN", help="A writer's images with one value are a sample.")
-    ] = None,
-    report: Annotated[
-        str | None, Option(metavar="FILE", help="Also write curves and misses as one HTML file.")
-    ] = None,
-    rerank: Rerank = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    json: Json = False,
-    **choice: Any,
-) -> None:
-    """Score a method against the labels."""
-    with opened(store, workers, scheduler) as collection:
-        result = collection.evaluate(
-            protocol=protocol, by=by, pool=pool, report=report, rerank=rerank, **choice
-        )
-    show(result, json, describe_evaluation)
-    if report and not json:
-        say(f"Wrote {report}.")
-
-
-def describe_evaluation(result: "Evaluation") -> None:
-    rows = [
-        (
-            name,
-            percent(getattr(result, key)),
-            " to ".join(map(percent, result.intervals[key])),
-            what,
-        )
-        for key, (name, what) in _SCORES.items()
-    ]
-    rows += [
-        (f"Hard Top-{k}", percent(rate), "", f"the first {k} are all right")
-        for k, rate in result.hard_top.items()
-        if rate is not None
-    ]
-    title = (
-        f"{result.method}{', reranked' if result.reranked else ''}, {result.protocol}: "
-        f"{result.queries:,} queries, {result.pages:,} pages, {result.writers:,} writers"
-    )
-    table(["Score", "Value", "95% interval", ""], rows, title)
-    if result.by:
-        keys = ("top1", "top10", "map")
-        groups = [
-            (value or "(none)", f"{scores['queries']:,}", *(percent(scores[k]) for k in keys))
-            for value, scores in result.by.items()
-        ]
-        table(["", "Queries", *(_SCORES[key][0] for key in keys)], groups)
-    if left := [f"{n:,} {_LEFT_OUT[why]}" for why, n in result.left_out.items() if n]:
-        say(f"Left out: {'; '.join(left)}.")

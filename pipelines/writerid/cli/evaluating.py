@@ -1,0 +1,107 @@
+"""Commands that score a method against labels."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from writerid.cli.app import Json, Rerank, Scheduler, Store, Workers, app, comparing
+from writerid.cli.terminal import opened, percent, say, show, table
+
+if TYPE_CHECKING:
+    from writerid.api.evaluating import Evaluation
+
+_SCORES = {
+    "top1": ("Top-1", "the first hit is right"),
+    "top10": ("Top-10", "one of the first ten is"),
+    "map": ("mAP", "mean average precision"),
+    "eer": ("EER", "equal error rate of pairs"),
+}
+_LEFT_OUT = {
+    "no_other_page": "queries with no other page by their writer",
+    "copies": "copies of other scans",
+    "unlabelled": "pages that lack a writer or, in a split, a role",
+    "not_indexed": "labelled pages that are empty, failed or pending",
+}
+
+
+@app.command()
+def demo(
+    out: Annotated[
+        str, Option(metavar="DIR", help="For the scans and the store.")
+    ] = "writerid-demo",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Invent a small synthetic archive, index it and evaluate it."""
+    from writerid.api.demo import invent_archive
+
+    with opened(f"{out}/store", workers, scheduler) as collection:
+        collection.index(invent_archive(f"{out}/scans"), moved=True)
+        result = collection.evaluate()
+    show(result, json, _describe)
+    if not json:
+        say("These pages are synthetic, and easier than real ones. Next, try:")
+        say(f"  writerid search scans/volume-1/leaf-1.jpg --store {out}/store")
+        say(f"  writerid serve --store {out}/store")
+
+
+@app.command()
+@comparing
+def evaluate(
+    store: Store,
+    protocol: Annotated[
+        Literal["leave-one-out", "split"], Option(help="A split follows the `role` column.")
+    ] = "leave-one-out",
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Also score each value apart.")] = None,
+    pool: Annotated[
+        str | None, Option(metavar="COLUMN", help="A writer's images with one value are a sample.")
+    ] = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Also write curves and misses as one HTML file.")
+    ] = None,
+    rerank: Rerank = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+    **choice: Any,
+) -> None:
+    """Score a method against the labels."""
+    with opened(store, workers, scheduler) as collection:
+        result = collection.evaluate(
+            protocol=protocol, by=by, pool=pool, report=report, rerank=rerank, **choice
+        )
+    show(result, json, _describe)
+    if report and not json:
+        say(f"Wrote {report}.")
+
+
+def _describe(result: "Evaluation") -> None:
+    rows = [
+        (
+            name,
+            percent(getattr(result, key)),
+            " to ".join(map(percent, result.intervals[key])),
+            what,
+        )
+        for key, (name, what) in _SCORES.items()
+    ]
+    rows += [
+        (f"Hard Top-{k}", percent(rate), "", f"the first {k} are all right")
+        for k, rate in result.hard_top.items()
+        if rate is not None
+    ]
+    title = (
+        f"{result.method}{', reranked' if result.reranked else ''}, {result.protocol}: "
+        f"{result.queries:,} queries, {result.pages:,} pages, {result.writers:,} writers"
+    )
+    table(["Score", "Value", "95% interval", ""], rows, title)
+    if result.by:
+        keys = ("top1", "top10", "map")
+        groups = [
+            (value or "(none)", f"{scores['queries']:,}", *(percent(scores[k]) for k in keys))
+            for value, scores in result.by.items()
+        ]
+        table(["", "Queries", *(_SCORES[key][0] for key in keys)], groups)
+    if left := [f"{n:,} {_LEFT_OUT[why]}" for why, n in result.left_out.items() if n]:
+        say(f"Left out: {'; '.join(left)}.")
