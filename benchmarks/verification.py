@@ -15,6 +15,7 @@ import distributed
 import numpy as np
 
 import writerid
+from writerid.store.calibrations import read_calibration, write_calibration
 from writerid_core.models.calibration import cllr
 
 CASES = 200
@@ -58,9 +59,13 @@ class Trials:
 
     def let_in_unlabelled(self, collection, pages):
         """These pages are then encoded and judged just as new images are."""
+        snapshot = collection.store.snapshot()
+        generation = snapshot.generations["embedding"]
+        without_them = read_calibration(snapshot, generation)
         collection.remove(self.ids[pages].tolist(), undo=True)
         self.unlabel(collection, pages)
         collection.index()
+        write_calibration(collection.store, generation, without_them)
 
     def unlabel(self, collection, pages):
         collection.label({id: {"writer": ""} for id in self.ids[pages].tolist()})
