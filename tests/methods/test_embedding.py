@@ -93,9 +93,11 @@ def test_options_of_the_histograms_are_refused(fitted):
 
 def test_contributions_add_up_and_name_the_strokes_that_matter(inks, fitted):
     model, encodings = fitted
-    ink, other = inks[0], encodings[1:2]
+    # Not a page of the fit, from which any change at all takes some likeness.
+    ink = as_ink(np.uint8(write_page(invent_hand(0), seed=99, lines=4, width=1200) < 150))
+    other = encodings[1:2]
     points, weights = METHOD.contributions(ink, other[0], model)
-    score = 1 - cosine_distances(encodings[:1], other).item()
+    score = 1 - cosine_distances(METHOD.encode([ink], model), other).item()
     assert weights.sum() == pytest.approx(score, abs=0.02)
     assert ink.mask[tuple(points.T)].all()
 

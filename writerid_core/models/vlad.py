@@ -2,7 +2,8 @@
 
 Plain VLAD adds up a cluster's residuals, so a shape that the text happens to repeat drowns the
 rest. Here each cluster gets the vector whose dot product with every one of its unit residuals is as
-near 1 as a ridge allows, so a rare shape counts about as much as a common one.
+near 1 as a ridge allows, so a rare shape counts about as much as a common one. Only that
+vector's direction is kept, weighed by how many residuals it rests on.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from writerid_core.matching.cosine import unit_rows
 from writerid_core.models.kmeans import kmeans, nearest_centres
 
 RIDGE = 2.5
+HALF_TRUST = 20
+"""Less would suit whole pages a little better, and a few words worse."""
 
 _WHITENING_POWER = 0.45
 _KMEANS_ROUNDS = 8
@@ -57,9 +60,19 @@ def _project(descriptors: Floats, mean: Floats, axes: Floats) -> Floats:
 
 
 def aggregate(descriptors: Floats, vocabulary: Vocabulary) -> Floats:
-    """One row for each cluster: ``(RᵀR + RIDGE·I)⁻¹ Rᵀ1``, where R holds its unit residuals."""
-    residuals, bounds, _ = _residuals(descriptors, vocabulary)
-    return _solve(residuals, bounds, _sums(residuals, bounds))
+    """One row for each cluster, along ``(RᵀR + RIDGE·I)⁻¹ Rᵀ1``, where R holds its unit residuals.
+
+    With n of them its length is √(n / (n + `HALF_TRUST`)).
+    """
+    rows, factors = _pooled(*_residuals(descriptors, vocabulary)[:2])
+    return rows * factors
+
+
+def _pooled(residuals: Floats, bounds: Ints) -> tuple[Floats, Floats]:
+    """The rows, and the factors that give them their lengths."""
+    rows, counts = _solve(residuals, bounds, _sums(residuals, bounds)), np.diff(bounds)
+    squared = counts / (counts + HALF_TRUST) / np.maximum(np.vecdot(rows, rows), 1e-12)
+    return rows, np.sqrt(squared, dtype=np.float32)[:, None]
 
 
 def page_vector(
@@ -73,6 +86,7 @@ def page_vector(
 def attribute(descriptors: Floats, vocabulary: Vocabulary, weights: Floats) -> Floats:
     """Each descriptor's term of ``(aggregate(descriptors, vocabulary) * weights).sum()``."""
     residuals, bounds, order = _residuals(descriptors, vocabulary)
+    weights = weights * _pooled(residuals, bounds)[1]
     pulls = np.repeat(_solve(residuals, bounds, weights), np.diff(bounds), axis=0)
     terms = np.empty(len(descriptors), np.float32)
     terms[order] = np.einsum("ij,ij->i", residuals, pulls)

@@ -7,11 +7,10 @@ import numpy as np
 
 from writerid_core.arrays import Floats, Ints
 from writerid_core.matching.cosine import dot_products, quantise
+from writerid_core.models.centring import fit_centring
 
 DIMENSIONS = 1024
 
-_PRIOR_PAGES = 2
-"""The mean is shrunk as if by this many pages of zeros, or a lone page would be its own mean."""
 _SHRINKAGE = 0.2
 _SHARED_ENERGY = 1.1
 _CLEAN_AXES = 256
@@ -39,7 +38,8 @@ def fit_whitening(blocks: Sequence[Ints], seed: int) -> Whitening:
     to the weaker axes' dimensions. The larger the sample, the less that remainder weighs.
     """
     sample = _Sample(blocks)
-    energies, mixes = _principal_axes(sample)
+    shares, mixes, energies = _principal_axes(sample.gram())
+    mean = np.concatenate([shares @ part for _, part in sample.parts()])
     pages, clean = mixes.shape[1], min(len(energies), _CLEAN_AXES)
     remainder_weight = min(1, _CLEAN_AXES / pages)
     # Once the pages outnumber the dimensions, their own remainders crowd the projection too.
@@ -53,7 +53,7 @@ def fit_whitening(blocks: Sequence[Ints], seed: int) -> Whitening:
     gains = np.sqrt(shared * (_SHRINKAGE + 1) / (_SHRINKAGE + energies))
     weighed[: len(mixes)] = mixes * gains[:, None]
 
-    random, width = np.random.default_rng(seed), len(sample.mean)
+    random, width = np.random.default_rng(seed), sample.width
     whitening = Whitening(
         np.empty((DIMENSIONS, width), np.int8), *np.empty((2, DIMENSIONS), np.float32)
     )
@@ -64,47 +64,42 @@ def fit_whitening(blocks: Sequence[Ints], seed: int) -> Whitening:
         if len(remainder := axes[first:]):
             random.standard_normal(out=remainder, dtype=np.float32)
             remainder *= remainder_gain
-            along = sum(remainder[:, columns] @ part.T for columns, part in sample.centred())
+            along = sum(remainder[:, columns] @ part.T for columns, part in sample.parts())
             mix[first:] -= along @ mixes.T @ mixes
-        for columns, part in sample.centred():
+        for columns, part in sample.parts():
             axes[:, columns] += mix @ part
         for row, axis in enumerate(axes, start):
             whitening.axes[row], whitening.gains[row] = quantise(axis), np.abs(axis).max() / 127
-        whitening.offsets[rows] = axes @ sample.mean
+        whitening.offsets[rows] = axes @ mean
     return whitening
 
 
 class _Sample:
-    """Unit vectors less their mean. They stay int8, and become floats a few columns at a time."""
+    """Unit vectors. They stay int8, and become floats a few columns at a time."""
 
     def __init__(self, blocks: Sequence[Ints]) -> None:
-        self._blocks = [(block, 1 / np.maximum(_lengths(block), 1)) for block in blocks]
-        self._edges = np.cumsum([0, *map(len, blocks)])
-        total = sum(np.einsum("i,ij->j", scales, block) for block, scales in self._blocks)
-        self.mean = np.asarray(total / (len(self) + _PRIOR_PAGES), np.float32)
+        self._blocks, self.width = blocks, blocks[0].shape[1]
+        self._scales = 1 / np.maximum(np.concatenate([_lengths(each) for each in blocks]), 1)
 
-    def __len__(self) -> int:
-        return int(self._edges[-1])
-
-    def centred(self) -> Iterator[tuple[slice, Floats]]:
-        for start in range(0, len(self.mean), _COLUMNS_AT_ONCE):
+    def parts(self) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, self.width, _COLUMNS_AT_ONCE):
             columns = slice(start, start + _COLUMNS_AT_ONCE)
-            part = np.empty((len(self), len(self.mean[columns])), np.float32)
-            for (block, scales), rows in zip(
-                self._blocks, np.split(part, self._edges[1:-1]), strict=True
-            ):
-                np.multiply(block[:, columns], scales[:, None], out=rows)
-                rows -= self.mean[columns]
-            yield columns, part
+            part = np.concatenate([block[:, columns] for block in self._blocks])
+            yield columns, part * self._scales[:, None]
+
+    def gram(self) -> Floats:
+        gram = np.zeros((len(self._scales), len(self._scales)), np.float32)
+        for _, part in self.parts():
+            gram += part @ part.T
+        return gram
 
 
-def _principal_axes(sample: _Sample) -> tuple[Floats, Floats]:
-    """The strongest axes: their relative energies, and each as a mix of the centred pages."""
+def _principal_axes(gram: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean and the strongest axes, each as a mix of the pages; and those axes' energies."""
     from scipy.linalg import eigh  # slow to import, and no query needs it
 
-    gram = np.zeros((len(sample), len(sample)), np.float32)
-    for _, part in sample.centred():
-        gram += part @ part.T
+    centring = fit_centring(gram)
+    gram[:] = centring.products(gram)
     weights = _page_weights(gram)[:, None]
     gram *= weights
     gram *= weights.T
@@ -112,7 +107,8 @@ def _principal_axes(sample: _Sample) -> tuple[Floats, Floats]:
     # A few huge axes, as between two scripts, must not make all the others look like noise.
     typical = max(float(np.minimum(energies, 20 * np.quantile(energies, 0.75)).mean()), 1e-6)
     kept = np.flatnonzero(energies > 1e-3 * typical)[::-1][:DIMENSIONS]
-    return energies[kept] / typical, (weights * mixes[:, kept] / np.sqrt(energies[kept])).T
+    mixes = (weights * mixes[:, kept] / np.sqrt(energies[kept])).T
+    return centring.shares, centring.uncentred(mixes), energies[kept] / typical
 
 
 def _page_weights(gram: Floats) -> Floats:

@@ -40,7 +40,7 @@ class Embedding(Method):
     """1,024 bytes for each page."""
 
     name = "embedding"
-    version = 1
+    version = 2
     depends_on = ("seed",)
     sample_pages = 3072
 
