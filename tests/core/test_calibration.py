@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import log_loss
 
 from writerid_core.ink.amount import amount_of_writing
-from writerid_core.ink.portion import portion
+from writerid_core.ink.excerpt import portion
 from writerid_core.ink.recipe import extract_ink
 from writerid_core.models.calibration import Pairs, cllr, fit_calibration
 from writerid_core.models.cohort import Background, background, likeness, with_locals

@@ -144,7 +144,7 @@ def test_without_a_calibration_there_is_only_a_ranking(indexed):
         found = indexed.verify(a, b, **options)
         assert (found.verdict, found.log10_lr, found.same_writer) == ("uncalibrated", None, None)
         assert found.rarity < 0.2 < found.deviations
-        assert "no more than that" in found.caveats[0]
+        assert "only a ranking" in found.caveats[0]
     assert identified(indexed, a).verdict == "uncalibrated"
     assert [hit.rarity for hit in indexed.search(a, top=2).hits] == [1 / 17, 2 / 17]
 

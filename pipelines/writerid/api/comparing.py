@@ -7,8 +7,9 @@ import numpy as np
 from writerid import reports
 from writerid.api.named import Upload
 from writerid.api.queries import Query, resolve_one
+from writerid.api.session import Session
 from writerid.api.sheets import encode, open_sheet
-from writerid.api.verifying import Verification, Verifying
+from writerid.api.verifying import Verification, weigh
 from writerid.charts import line_chart
 from writerid.methods.embedding import Embedding
 from writerid.methods.histograms import FusedMeasure
@@ -58,14 +59,14 @@ class Comparison:
         return reports.render("comparison.html", comparison=self)
 
 
-class Comparing(Verifying):
+class Comparing(Session):
     def compare(self, a: str | Upload, b: str | Upload, *, method: str | None = None) -> Comparison:
         """`verify` with its evidence. Each is a page id, ``id@x,y,w,h``, or an image in memory."""
         snapshot = self.store.snapshot()
         sheets = [open_sheet(snapshot, each).read_once(_LONGEST) for each in (a, b)]
         corpus = Corpus.select(snapshot, method)
         queries = [resolve_one(corpus, each) for each in (a, b)]
-        verification, sides = self.verify(a, b, method=method), []
+        verification, sides = weigh(corpus, *queries), []
         for sheet, own, other in zip(sheets, queries, queries[::-1], strict=True):
             marks, carried = marked_strokes(corpus, sheet.writing(), other)
             views = sheet.whole(_LONGEST, marks), sheet.strip(marks)

@@ -1,7 +1,7 @@
 """What a distance says about the hand."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from writerid.stages.corpus import Corpus
 from writerid.stages.lookup import held_encodings
 from writerid.stages.reference import LEAST_WRITING, amounts, fitted_files, is_fitted
 from writerid.stages.workers import split
-from writerid.store.calibrations import read_calibration
+from writerid.store.calibrations import Kept, read_calibration
 from writerid_core.arrays import Array, Flags, Floats
 from writerid_core.models.calibration import EDGES, shared_amount
 from writerid_core.models.cohort import FEWEST_HANDS, Background, background, likeness, with_locals
@@ -29,6 +29,7 @@ Verdict = Literal[
 _DECISIVE = 1.0
 """A ratio of less than ten either way is inconclusive."""
 _BINS_IN_A_BAR = 5
+_FEWEST_FOR_A_SPREAD = 8
 _ROWS_AT_ONCE = 4096
 
 
@@ -51,6 +52,13 @@ class Basis:
     bounds: tuple[float, float]
     """The least and the greatest `log10_lr` that its pairs can support."""
     borrowed_from: str | None
+
+    @classmethod
+    def of(cls, kept: Kept) -> Self:
+        held, lender = kept.calibration, kept.provenance.borrowed_from
+        writers, different, same = held.sizes.tolist()
+        lower, upper = held.bounds.tolist()
+        return cls(writers, same, different, float(held.cllr[-1]), (lower, upper), lender)
 
 
 @dataclass(frozen=True)
@@ -124,12 +132,7 @@ class Judge:
 
     @property
     def basis(self) -> Basis | None:
-        if not self._kept:
-            return None
-        held, lender = self._kept.calibration, self._kept.provenance.borrowed_from
-        writers, different, same = held.sizes.tolist()
-        lower, upper = held.bounds.tolist()
-        return Basis(writers, same, different, float(held.cllr[-1]), (lower, upper), lender)
+        return Basis.of(self._kept) if self._kept else None
 
     def distributions(self, score: float, amount: float) -> Distributions:
         assert self.calibration
@@ -144,7 +147,7 @@ class Judge:
     def caveats(self) -> list[str]:
         untested = "Disguise and imitation are untested."
         if not self._kept:
-            return [f"This is a ranking, and no more than that. {self._why_not()}", untested]
+            return [f"This is only a ranking. {self._why_not()}", untested]
         notes = [
             untested,
             "Ratios hold for writing like the calibration's, in script, period and imaging, and "
@@ -175,7 +178,7 @@ class Judge:
 
 def deviations(distances: Floats, others: Floats) -> list[float | None]:
     """By how many standard deviations each distance is less than the others' mean."""
-    if len(others) < 3 or not (spread := others.std(dtype=np.float64)):
+    if len(others) < _FEWEST_FOR_A_SPREAD or not (spread := others.std(dtype=np.float64)):
         return [None] * len(distances)
     # A sum's last digits depend on the order in which the pages reached the store.
     return [

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from writerid.api.admission import known_sources
+from writerid.api.judging import Basis
 from writerid.api.session import Session
+from writerid.store.calibrations import read_calibration
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Status:
     columns: list[str]
     sources: dict[str, str]
     methods: dict[str, dict[str, Any]]
+    calibrations: dict[str, Basis]
+    """For the methods that can give verdicts."""
     settings: dict[str, Any]
     failures: list[dict[str, str]]
     empty: list[dict[str, str]]
@@ -53,6 +57,11 @@ class Reporting(Session):
                     "borrowed_from": g.borrowed_from,
                 }
                 for name, g in snapshot.generations.items()
+            },
+            calibrations={
+                name: Basis.of(kept)
+                for name, generation in snapshot.generations.items()
+                if (kept := read_calibration(snapshot, generation))
             },
             settings=snapshot.settings.model_dump(),
             failures=with_reasons("failed"),

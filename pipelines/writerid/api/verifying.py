@@ -1,15 +1,16 @@
 """Same hand or not."""
 
 from dataclasses import dataclass, field
+from typing import Unpack
 
 import numpy as np
 
 from writerid.api.judging import Basis, Distributions, Judge, Judgement, Verdict, deviations, times
 from writerid.api.named import Upload, parse_name
 from writerid.api.queries import Query, resolve_one
-from writerid.api.session import Location, Session, flattened
+from writerid.api.session import Choice, Location, Session, flattened
 from writerid.methods.base import joined
-from writerid.stages.corpus import Corpus, Where
+from writerid.stages.corpus import Corpus
 from writerid_core.arrays import Floats
 from writerid_core.matching.copies import copies_of
 from writerid_core.models.calibration import shared_amount
@@ -19,6 +20,10 @@ _SUPPORT = ("weak", "moderate", "moderately strong", "strong", "very strong")
 _ONE_SHEET = (
     "Both parts are on one scan. One pen and one paper make two hands more alike than the "
     "calibration's pairs are."
+)
+_OUTSIDERS = (
+    "Neither is given as a page of the store. If the store lacks their script or period, any two "
+    "such pages pass for one hand: index them, with five other hands of their kind, and ask again."
 )
 
 
@@ -45,49 +50,46 @@ class Verification:
 
 class Verifying(Session):
     def verify(
-        self,
-        a: Location | Upload,
-        b: Location | Upload,
-        *,
-        where: Where = None,
-        method: str | None = None,
-        features: str | None = None,
-        metric: str | None = None,
+        self, a: Location | Upload, b: Location | Upload, **choice: Unpack[Choice]
     ) -> Verification:
         """Weigh whether one hand wrote both. Each is an image or a page id, or ``either@x,y,w,h``.
 
         ``where`` chooses the pages among which the distance is ranked.
         """
-        corpus = Corpus.select(self.store.snapshot(), method, features, metric, where)
-        first, second = (resolve_one(corpus, what) for what in flattened([a, b]))
-        judge = Judge(corpus)
-        rows = (corpus.measure.prepare(query.encoding) for query in (first, second))
-        distance = float(corpus.measure.distances(*rows)[0, 0])
-        others = _to_others(corpus, first, second)
-        rarity = float(np.mean(others <= distance)) if others.size else None
-        (unusual,) = deviations(np.array([distance]), others.ravel())
+        corpus = self._corpus(**choice)
+        return weigh(corpus, *(resolve_one(corpus, what) for what in flattened([a, b])))
 
-        score = judge.score_pair(first, second) if judge.calibration else None
-        distributions = None
-        shorter, one_scan = min(first, second, key=lambda q: q.amount), _on_one_scan(first, second)
-        found = judge.judgement(score, shorter.amount, one_scan and _overlap(first, second))
-        if score is not None and found.log10_lr is not None:
-            amount = float(shared_amount(first.amount, second.amount))
-            distributions = judge.distributions(score, amount)
-        ranking = _ranking(rarity, unusual, others.shape[1])
-        return Verification(
-            a=first.name,
-            b=second.name,
-            method=corpus.method.name,
-            distance=distance,
-            sentence=_sentence(found, score, shorter.name, ranking),
-            rarity=rarity,
-            deviations=unusual,
-            caveats=judge.caveats + [_ONE_SHEET] * (one_scan and found.log10_lr is not None),
-            calibration=judge.basis,
-            distributions=distributions,
-            **vars(found),
-        )
+
+def weigh(corpus: Corpus, first: Query, second: Query) -> Verification:
+    judge = Judge(corpus)
+    rows = (corpus.measure.prepare(query.encoding) for query in (first, second))
+    distance = float(corpus.measure.distances(*rows)[0, 0])
+    others = _to_others(corpus, first, second)
+    rarity = float(np.mean(others <= distance)) if others.size else None
+    (unusual,) = deviations(np.array([distance]), others.ravel())
+
+    score = judge.score_pair(first, second) if judge.calibration else None
+    distributions, caveats = None, judge.caveats
+    shorter, one_scan = min(first, second, key=lambda q: q.amount), _on_one_scan(first, second)
+    found = judge.judgement(score, shorter.amount, one_scan and _overlap(first, second))
+    if score is not None and found.log10_lr is not None:
+        amount = float(shared_amount(first.amount, second.amount))
+        distributions = judge.distributions(score, amount)
+        caveats += [_ONE_SHEET] * one_scan + [_OUTSIDERS] * (not first.pages + second.pages)
+    ranking = _ranking(rarity, unusual, others.shape[1])
+    return Verification(
+        a=first.name,
+        b=second.name,
+        method=corpus.method.name,
+        distance=distance,
+        sentence=_sentence(found, score, shorter.name, ranking),
+        rarity=rarity,
+        deviations=unusual,
+        caveats=caveats,
+        calibration=judge.basis,
+        distributions=distributions,
+        **vars(found),
+    )
 
 
 def _on_one_scan(a: Query, b: Query) -> bool:

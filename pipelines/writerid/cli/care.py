@@ -30,7 +30,11 @@ def _describe_status(held: "Status") -> None:
     ]
     for name, model in held.methods.items():
         origin = f"borrowed from {model['borrowed_from']}, " if model["borrowed_from"] else ""
-        rows.append(("Method", f"{name}: {origin}fitted at {model['fitted_on']:,} pages"))
+        basis = held.calibrations.get(name)
+        verdicts = f"calibrated on {basis.writers:,} writers" if basis else "not calibrated"
+        rows.append(
+            ("Method", f"{name}: {origin}fitted at {model['fitted_on']:,} pages, {verdicts}")
+        )
     table(["", ""], rows)
     runs = [
         (

@@ -22,14 +22,12 @@ from writerid.store.calibrations import (
     write_calibration,
 )
 from writerid.store.generations import Generation
-from writerid.store.ink import InkBatch
-from writerid.store.pages import STATUSES
 from writerid.store.snapshot import Snapshot
 from writerid.store.store import Store
 from writerid_core.arrays import Array, Flags, Floats, Ints
 from writerid_core.ink.amount import amount_of_writing
+from writerid_core.ink.excerpt import portion
 from writerid_core.ink.page import Ink
-from writerid_core.ink.portion import portion
 from writerid_core.matching.grouping import unlabelled_hands
 from writerid_core.models.calibration import Pairs, fit_calibration, shared_amount
 from writerid_core.models.cohort import FEWEST_HANDS, background, likeness
@@ -54,7 +52,7 @@ def calibrate(store: Store, workers: Workers, patient: bool = False) -> None:
             continue
         if patient and kept and _can_wait(kept, rows):
             continue
-        if (snapshot.pages.status == STATUSES.index("indexed")).any():
+        if snapshot.pages.having("indexed").any():
             _update(store, workers, Corpus.select(snapshot, generation.method), kept, rows)
 
 
@@ -95,7 +93,7 @@ def _update(store: Store, workers: Workers, corpus: Corpus, old: Kept | None, ro
     lender = old.provenance.borrowed_from if old else None
     sample, others = reference.labelled_sample(corpus), reference.unlabelled_sample(corpus)
     labels = (sample.label(column).tolist() for column in ("writer", "volume"))
-    pages = digest(_VERSION, reference.contents(sample.followed_by(others)).tolist(), *labels)
+    pages = digest(_VERSION, sample.followed_by(others).contents.tolist(), *labels)
     made = Provenance(pages=pages, label_rows=rows, borrowed_from=lender)
     if old and old.provenance.pages == pages:
         confirm_calibration(store, corpus.generation, rows)
@@ -171,9 +169,8 @@ def _likeness(
 
 def _pieces(workers: Workers, sample: Corpus) -> tuple[Array, Floats]:
     """Each page cut down to a few words or lines: the encodings, and their amounts of writing."""
-    inks = InkBatch.of(sample.snapshot.ink, reference.contents(sample))
-    wanted = _CUT_TO[reference.contents(sample) % len(_CUT_TO)]
-    job = (inks, np.minimum(wanted / reference.amounts(sample), 0.5))
+    wanted = _CUT_TO[sample.contents % len(_CUT_TO)]
+    job = (sample.inks, np.minimum(wanted / reference.amounts(sample), 0.5))
     stage = f"calibrate {sample.method.name}"
     ((_, done),) = workers.each(stage, _cut, [job], sample.method, sample.model, light=True)
     return done

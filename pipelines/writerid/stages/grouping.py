@@ -63,9 +63,8 @@ def group_vectors(
     pieces, sizes = np.unique(groups, return_counts=True)
     if count > most:
         largest = sorted(members_of(groups), key=len, reverse=True)[:most]
-        rows = np.concatenate([each[:: -(-len(each) // _PAGES_OF_A_GROUP)] for each in largest])[
-            :most
-        ]
+        few = [each[:: -(-len(each) // _PAGES_OF_A_GROUP)] for each in largest]
+        rows = np.concatenate(few)[:most]
         ((_, hands),) = workers.each(
             "join", _large_hands, [_Part(rows, vectors[rows])], plain, light=True
         )

@@ -73,14 +73,10 @@ def amounts(corpus: Corpus) -> Array:
     return found
 
 
-def contents(corpus: Corpus) -> Array:
-    return corpus.snapshot.pages.column("content", corpus.pages)
-
-
 def _shuffled(corpus: Corpus) -> Corpus:
     """The pages with enough writing, in the order of their contents' hashes."""
     keys = corpus.snapshot.pages.column("key", corpus.pages)
-    corpus = corpus[np.lexsort((keys, contents(corpus)))]
+    corpus = corpus[np.lexsort((keys, corpus.contents))]
     return corpus[amounts(corpus) >= LEAST_WRITING]
 
 
@@ -95,7 +91,7 @@ def _scans(corpus: Corpus) -> tuple[Array, ...]:
 
 def _documents(corpus: Corpus) -> tuple[Array, ...]:
     """A page's `document` where the labels give one, and otherwise its file."""
-    if "document" not in map(str.casefold, corpus.snapshot.pages.label_columns):
+    if not corpus.has_column("document"):
         return (_files(corpus),)
     named = corpus.codes("document")
     return (np.where(named >= 0, named, _files(corpus)),)
