@@ -13,7 +13,7 @@ import cv2
 import doxapy
 import numpy as np
 
-from writerid_core.ink.binarize import BINARIZERS, binarize
+from writerid_core.ink.binarization.binarize import BINARIZERS, binarize
 
 
 def read(path):

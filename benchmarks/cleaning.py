@@ -19,7 +19,7 @@ from writerid.settings import Settings
 from writerid.sources.layout import parse_layout
 from writerid.sources.pages import decode_frames
 from writerid_core.blocks import LocalBlocks
-from writerid_core.ink.binarize import BINARIZERS
+from writerid_core.ink.binarization.binarize import BINARIZERS
 from writerid_core.ink.recipe import NoWritingError, extract_ink
 
 PARAGRAPHS = ("iam", "icdar2013-experimental", "icdar2013-benchmark", "arabic")

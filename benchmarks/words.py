@@ -18,8 +18,8 @@ from distributed import Client
 from scipy.spatial.distance import cdist
 
 import writerid
-from writerid.api.documents import Shelf
-from writerid.api.word_scores import score_words
+from writerid.api.research.documents import Shelf
+from writerid.api.research.word_scores import score_words
 from writerid.methods.base import Measure
 from writerid.methods.words import WORD_METHODS
 from writerid.stages.compare import Held

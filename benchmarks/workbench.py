@@ -21,8 +21,8 @@ import psutil
 import servers
 
 import writerid
-from writerid.api.comparing import MARKED_SHARE, marked_strokes
-from writerid.api.queries import resolve_one
+from writerid.api.asking.queries import resolve_one
+from writerid.api.looking.comparing import MARKED_SHARE, marked_strokes
 from writerid.stages.corpus import Corpus
 from writerid_core.ink.views import strongest_strokes
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from writerid_core.ink.binarize import BINARIZERS, binarize
+from writerid_core.ink.binarization.binarize import BINARIZERS, binarize
 
 
 def scribble(seed=0, pen=4, shape=(420, 640)):

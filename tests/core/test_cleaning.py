@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from writerid_core.ink.binarize import BINARIZERS
-from writerid_core.ink.overlay import DROPPED, KEPT, draw_kept
+from writerid_core.ink.binarization.binarize import BINARIZERS
+from writerid_core.ink.cleaning.overlay import DROPPED, KEPT, draw_kept
 from writerid_core.ink.recipe import NoWritingError, extract_ink
 from writerid_core.synthetic import invent_hand, write_page, write_word
 

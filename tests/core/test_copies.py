@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
-from writerid_core.ink.binarize import binarize
+from writerid_core.ink.binarization.binarize import binarize
 from writerid_core.ink.fingerprint import FINGERPRINT_BYTES, fingerprint
 from writerid_core.ink.recipe import extract_ink
 from writerid_core.matching.copies import copies_of, copy_groups

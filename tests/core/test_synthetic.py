@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from writerid_core.ink.binarize import otsu
+from writerid_core.ink.binarization.binarize import otsu
 from writerid_core.synthetic import invent_hand, write_page, write_word
 
 

@@ -4,7 +4,15 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from skimage.filters import threshold_niblack, threshold_otsu, threshold_sauvola
 
-from writerid_core.ink.thresholds import WINDOW, feng, niblack, otsu, sauvola, two_stage, wolf
+from writerid_core.ink.binarization.thresholds import (
+    WINDOW,
+    feng,
+    niblack,
+    otsu,
+    sauvola,
+    two_stage,
+    wolf,
+)
 
 
 @pytest.fixture(params=range(3))

@@ -14,7 +14,7 @@ from writerid_core.features.words.shapes import (
     wmr,
 )
 from writerid_core.features.words.standard import standard_word
-from writerid_core.ink.binarize import otsu
+from writerid_core.ink.binarization.binarize import otsu
 from writerid_core.matching.words import bit_correlation
 from writerid_core.synthetic import invent_hand, write_word
 

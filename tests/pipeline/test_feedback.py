@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from writerid import UsageError, WriteridError
-from writerid.api import styles
+from writerid.api.research import styles
 
 
 def page(writer, number):

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 from writerid import UsageError, WriteridError
-from writerid.api import exporting
+from writerid.api.results import exporting
 from writerid.stages import compare, export
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import writerid
 from writerid import UsageError, WriteridError
-from writerid.api.named import Upload
+from writerid.api.asking.named import Upload
 
 PAGE = "scans/vol0/w2-0.png"
 MATES = {"scans/vol1/w2-1.png", "scans/vol2/w2-2.png"}

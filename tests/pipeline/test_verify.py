@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import writerid
-from writerid.api.identifying import identify
-from writerid.api.judging import Judge
+from writerid.api.asking.identifying import identify
+from writerid.api.asking.judging import Judge
 from writerid.stages import calibrate
 from writerid.stages.corpus import Corpus
 from writerid.store.calibrations import read_calibration

@@ -7,18 +7,18 @@ import cv2
 import numpy as np
 
 from writerid_core.arrays import Floats, Grey, Ints, Mask
-from writerid_core.ink.binarize import BINARIZERS
-from writerid_core.ink.blank import is_blank
-from writerid_core.ink.letters import is_speck, measure_letters
+from writerid_core.ink.binarization.binarize import BINARIZERS
+from writerid_core.ink.cleaning.blank import is_blank
+from writerid_core.ink.cleaning.letters import is_speck, measure_letters
+from writerid_core.ink.cleaning.nontext import is_text
+from writerid_core.ink.cleaning.orientation import quarter_turns
+from writerid_core.ink.cleaning.printed import is_printed
+from writerid_core.ink.cleaning.ruling import without_ruling
+from writerid_core.ink.cleaning.verdict import is_writing
 from writerid_core.ink.marks import Marks, connect, find_runs, paint
-from writerid_core.ink.nontext import is_text
-from writerid_core.ink.orientation import quarter_turns
 from writerid_core.ink.page import Ink
-from writerid_core.ink.printed import is_printed
-from writerid_core.ink.ruling import without_ruling
 from writerid_core.ink.scale import estimate_scale
 from writerid_core.ink.signature import normalise_signature
-from writerid_core.ink.verdict import is_writing
 
 Kind = Literal["page", "signature", "word"]
 

@@ -1,25 +1,25 @@
 """The one object that users hold."""
 
-from writerid.api.attributing import Attributing
-from writerid.api.browsing import Browsing
-from writerid.api.care import Care
-from writerid.api.comparing import Comparing
-from writerid.api.evaluating import Evaluating
-from writerid.api.exporting import Exporting
-from writerid.api.feedback import Feedback
-from writerid.api.grouping import Grouping
-from writerid.api.indexing import Indexing
-from writerid.api.labelling import Labelling
-from writerid.api.own import OwnFeatures
-from writerid.api.searching import Searching
-from writerid.api.selecting import Selecting
-from writerid.api.signatures import Signatures
-from writerid.api.status import Reporting
-from writerid.api.studying import Studying
-from writerid.api.styles import Styles
-from writerid.api.verifying import Verifying
-from writerid.api.viewing import Viewing
-from writerid.api.words import Words
+from writerid.api.asking.feedback import Feedback
+from writerid.api.asking.searching import Searching
+from writerid.api.asking.verifying import Verifying
+from writerid.api.hands.attributing import Attributing
+from writerid.api.hands.grouping import Grouping
+from writerid.api.keeping.care import Care
+from writerid.api.keeping.indexing import Indexing
+from writerid.api.keeping.labelling import Labelling
+from writerid.api.keeping.status import Reporting
+from writerid.api.looking.browsing import Browsing
+from writerid.api.looking.comparing import Comparing
+from writerid.api.looking.viewing import Viewing
+from writerid.api.research.own import OwnFeatures
+from writerid.api.research.selecting import Selecting
+from writerid.api.research.signatures import Signatures
+from writerid.api.research.studying import Studying
+from writerid.api.research.styles import Styles
+from writerid.api.research.words import Words
+from writerid.api.results.evaluating import Evaluating
+from writerid.api.results.exporting import Exporting
 
 
 class Collection(

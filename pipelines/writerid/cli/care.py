@@ -9,8 +9,8 @@ from writerid.cli.app import Json, Store, app
 from writerid.cli.terminal import opened, say, show, size, some, table
 
 if TYPE_CHECKING:
-    from writerid.api.care import Checked
-    from writerid.api.status import Status
+    from writerid.api.keeping.care import Checked
+    from writerid.api.keeping.status import Status
 
 
 @app.command()

@@ -8,7 +8,7 @@ from writerid.cli.app import Json, Rerank, Scheduler, Store, Workers, app, compa
 from writerid.cli.terminal import opened, percent, say, show, table
 
 if TYPE_CHECKING:
-    from writerid.api.evaluating import Evaluation
+    from writerid.api.results.evaluating import Evaluation
 
 _SCORES = {
     "top1": ("Top-1", "the first hit is right"),
@@ -34,7 +34,7 @@ def demo(
     json: Json = False,
 ) -> None:
     """Invent a small synthetic archive, index it and evaluate it."""
-    from writerid.api.demo import invent_archive
+    from writerid.api.keeping.demo import invent_archive
 
     with opened(f"{out}/store", workers, scheduler) as collection:
         collection.index(invent_archive(f"{out}/scans"), moved=True)

@@ -18,7 +18,7 @@ from writerid.cli.app import (
 from writerid.cli.terminal import opened, say, show
 
 if TYPE_CHECKING:
-    from writerid.api.exporting import Written
+    from writerid.api.results.exporting import Written
 
 
 @app.command()

@@ -6,7 +6,7 @@ from writerid.cli.app import Json, Scheduler, Store, Workers, app, comparing
 from writerid.cli.terminal import opened, say, show, some, table
 
 if TYPE_CHECKING:
-    from writerid.api.grouping import Hand, Hands
+    from writerid.api.hands.grouping import Hand, Hands
 
 _HANDS_SHOWN = 20
 

@@ -10,7 +10,7 @@ from writerid.cli.terminal import opened, say, show, size, some, table
 from writerid.errors import UsageError
 
 if TYPE_CHECKING:
-    from writerid.api.indexing import Indexed
+    from writerid.api.keeping.indexing import Indexed
 
 
 @app.command()

@@ -8,7 +8,7 @@ from writerid.cli.app import Json, Store, app
 from writerid.cli.terminal import opened, say, show, some
 
 if TYPE_CHECKING:
-    from writerid.api.labelling import Labelled
+    from writerid.api.keeping.labelling import Labelled
 
 
 @app.command()

@@ -20,7 +20,7 @@ Binarizer = Annotated[
 @app.command()
 def binarize(image: Image, out: Out, binarizer: Binarizer = "default", json: Json = False) -> None:
     """Write a scan's binarization, black on white."""
-    from writerid.api import pictures
+    from writerid.api.looking import pictures
 
     result = pictures.binarize(image, out, binarizer)
     show(result, json, lambda r: say(f"Wrote {r.out}."))
@@ -29,7 +29,7 @@ def binarize(image: Image, out: Out, binarizer: Binarizer = "default", json: Jso
 @app.command()
 def ink(image: Image, out: Out, binarizer: Binarizer = "default", json: Json = False) -> None:
     """Draw over a scan what is kept and what is dropped."""
-    from writerid.api import pictures
+    from writerid.api.looking import pictures
 
     result = pictures.draw_ink(image, out, binarizer)
     show(result, json, lambda r: say(f"Wrote {r.out}. {r.note}"))

@@ -9,7 +9,7 @@ from writerid.cli.app import Json, Scheduler, Store, Workers, app
 from writerid.cli.terminal import opened, say, show, table
 
 if TYPE_CHECKING:
-    from writerid.api.own import Additions
+    from writerid.api.research.own import Additions
 
 feature = typer.Typer(help="Keep features of your own beside f1 to f15.", no_args_is_help=True)
 app.add_typer(feature, name="feature")

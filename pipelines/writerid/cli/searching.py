@@ -10,7 +10,7 @@ from writerid.cli.terminal import opened, say, show, some, table
 from writerid.cli.verifying import describe_basis
 
 if TYPE_CHECKING:
-    from writerid.api.searching import Found, Hit
+    from writerid.api.asking.searching import Found, Hit
 
 _RATIO = "log10 LR", "+2 is 100 times likelier from one writer than from two; -2 is the reverse."
 _DEVIATIONS = "SDs nearer", "standard deviations nearer to the query than the other pages are."

@@ -10,7 +10,7 @@ from writerid.cli.indexing import finish_run
 from writerid.cli.terminal import opened, percent, say, show, table
 
 if TYPE_CHECKING:
-    from writerid.api.signatures import Claim, Identified, SignatureScores
+    from writerid.api.research.signatures import Claim, Identified, SignatureScores
 
 signatures = typer.Typer(help="Enrol, identify and verify signatures.", no_args_is_help=True)
 app.add_typer(signatures, name="signatures")

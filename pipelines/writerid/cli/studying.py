@@ -21,7 +21,7 @@ from writerid.cli.app import (
 from writerid.cli.terminal import opened, percent, say, show, table
 
 if TYPE_CHECKING:
-    from writerid.api.study import Study
+    from writerid.api.research.study import Study
 
 study = typer.Typer(help="See how the scores move when one thing is varied.", no_args_is_help=True)
 app.add_typer(study, name="study")

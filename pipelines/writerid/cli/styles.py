@@ -12,8 +12,8 @@ from writerid.cli.terminal import opened, say, show, some, table
 from writerid.errors import UsageError
 
 if TYPE_CHECKING:
-    from writerid.api.feedback import Chain, Suggestions
-    from writerid.api.styles import ScriptStyles
+    from writerid.api.asking.feedback import Chain, Suggestions
+    from writerid.api.research.styles import ScriptStyles
 
 styles = typer.Typer(help="Classes of script, and searches with feedback.", no_args_is_help=True)
 app.add_typer(styles, name="styles")

@@ -8,8 +8,8 @@ from writerid.cli.app import Json, Store, app, comparing
 from writerid.cli.terminal import opened, say, show, table
 
 if TYPE_CHECKING:
-    from writerid.api.judging import Basis
-    from writerid.api.verifying import Verification
+    from writerid.api.asking.judging import Basis
+    from writerid.api.asking.verifying import Verification
 
 
 @app.command()

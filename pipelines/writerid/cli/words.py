@@ -22,7 +22,7 @@ from writerid.cli.studying import FOLDER, Out, Replace, describe_study, without_
 from writerid.cli.terminal import opened, percent, say, show, table
 
 if TYPE_CHECKING:
-    from writerid.api.words import NearestDocuments, WordVerdict
+    from writerid.api.research.words import NearestDocuments, WordVerdict
 
 words = typer.Typer(help="Recognise writers by copies of the same words.", no_args_is_help=True)
 app.add_typer(words, name="words")

@@ -14,7 +14,7 @@ from writerid.methods.writer_codebook import WriterCodebook
 from writerid.settings import Settings
 from writerid_core.arrays import Floats, Grey
 from writerid_core.ink import recipe
-from writerid_core.ink.binarize import BINARIZERS
+from writerid_core.ink.binarization.binarize import BINARIZERS
 from writerid_core.ink.page import Ink
 
 METHODS: dict[str, type[Method]] = {

@@ -16,8 +16,8 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
 
 from writerid import errors
+from writerid.api.asking.named import Upload
 from writerid.api.collection import Collection
-from writerid.api.named import Upload
 from writerid.version import __version__
 from writerid.web import endpoints, screens
 from writerid.web.guard import Access, Guard

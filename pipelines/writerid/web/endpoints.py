@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from writerid.api.attributing import Attributions, Finding
-from writerid.api.browsing import Leaf, Listing, Overview
-from writerid.api.comparing import Comparison
-from writerid.api.feedback import Suggestions
-from writerid.api.searching import By, Found
-from writerid.api.verifying import Verification
-from writerid.api.viewing import View
+from writerid.api.asking.feedback import Suggestions
+from writerid.api.asking.searching import By, Found
+from writerid.api.asking.verifying import Verification
+from writerid.api.hands.attributing import Attributions, Finding
+from writerid.api.looking.browsing import Leaf, Listing, Overview
+from writerid.api.looking.comparing import Comparison
+from writerid.api.looking.viewing import View
 from writerid.web.parameters import (
     Count,
     Held,

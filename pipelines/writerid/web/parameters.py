@@ -8,8 +8,8 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter, ValidationError
 
+from writerid.api.asking.named import Upload
 from writerid.api.collection import Collection
-from writerid.api.named import Upload
 from writerid.errors import UsageError
 
 T = TypeVar("T")

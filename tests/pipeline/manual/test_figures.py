@@ -34,13 +34,15 @@ SMALL_COMMANDS = {
     r"(scaling.py .*)--pages \d+": r"\1--pages 10",
     r"--runs \d+ --pages \d+": "--runs 1 --pages 2",
     r"--files \d+|(?<=sources.py )(?=DATA)": "--files 500 ",
-    r"(commands.py .*)": r"\1 --pages 4",
+    r"commands.py ten .*": r"\g<0> --pages 4",
+    r"commands.py (once|masters) .*": r"\g<0> --pages 4 --only verify",
+    r"--times 10": "--times 2 --pages 4 --only verify",
     r"(untuned.py \S+) .*": r"\1 DATA/iam --zoom 1",
     r"(workbench.py speed .*)": r"\1 --repeats 1",
     r"(workbench.py marks .*)": r"\1 --pairs 2",
     r"study (codebook|sample|window) (\d+)( \d+)*": r"study \1 \2",
     r"study selection": r"\g<0> --runs 1",
-    r"(cleaning|copies|rootsift|robustness|speed|writer_codebooks)\.py .*": (
+    r"(cleaning|copies|prolific|rootsift|robustness|speed|writer_codebooks)\.py .*": (
         lambda line: line[0].replace("DATA", "FEW")
     ),
 }
@@ -52,6 +54,8 @@ SMALL_CONSTANTS = {
     "grouping.HANDS_BY_PAGES": {3: 1, 2: 1, 1: 1},
     "large_store.FITTED_SCANS": 2,
     "large_store.ADDED_SCANS": 2,
+    "prolific.ROWS": 1,
+    "prolific.MANUSCRIPTS": (2,),
     "rootsift.TIMED_PAGES": 1,
     "scaling.WARM_UP_PAGES": 1,
     "sift.CACHE": Path("sift"),

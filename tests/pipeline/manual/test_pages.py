@@ -13,7 +13,7 @@ import pytest
 
 import writerid
 from writerid import storage
-from writerid.api.demo import invent_archive
+from writerid.api.keeping.demo import invent_archive
 from writerid_core.synthetic import invent_hand, write_page, write_word
 
 ROOT = Path(__file__).parents[3]
@@ -23,7 +23,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 def small_demo():
     return mock.patch.multiple(
-        "writerid.api.demo",
+        "writerid.api.keeping.demo",
         invent_archive=partial(invent_archive, writers=20, pages=2),
         write_page=partial(write_page, lines=3),
     )

@@ -1,0 +1,1 @@
+"""Pages grouped by hand, and what a scholar decides about them."""

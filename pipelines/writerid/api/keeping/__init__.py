@@ -1,0 +1,1 @@
+"""Filling a store, and looking after it."""

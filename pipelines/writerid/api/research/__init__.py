@@ -1,0 +1,1 @@
+"""The two papers' studies and applications, and a researcher's own features."""

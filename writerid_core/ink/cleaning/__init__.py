@@ -1,0 +1,1 @@
+"""Telling handwriting from the rest of the ink."""
