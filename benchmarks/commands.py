@@ -15,6 +15,7 @@ import shutil
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -158,6 +159,21 @@ def seconds(action, times):
     return time.perf_counter() - start
 
 
+def compare(jobs, store, web, only):
+    def ask(path, parameters, scan=None):
+        method, content = ("POST", scan.read_bytes()) if scan else ("GET", None)
+        web.request(method, f"api/{path}", params=parameters, content=content).raise_for_status()
+
+    print(f"{'':22} {'command':>9} {'Python':>9} {'web':>9}")
+    for name, (words, call, request) in jobs.items():
+        if only is None or name.startswith(tuple(only)):
+            command = words and seconds(partial(servers.run_writerid, *words, "--store", store), 1)
+            python = call and seconds(call, 1 if command and command > 3 else 2)
+            served = request and seconds(partial(ask, *request), 2)
+            cells = (f"{each:9.3f}" if each else " " * 9 for each in (command, python, served))
+            print(f"{name:22}", *cells, flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -175,26 +191,11 @@ def main():
     if not store.exists():
         first_index(table, store)
 
-    server = servers.start_writerid("serve", "--store", store, "--port", 0)
-    url = json.loads(server.stdout.readline())["url"]
-
-    def ask(path, parameters, scan=None):
-        method, content = ("POST", scan.read_bytes()) if scan else ("GET", None)
-        web.request(method, f"api/{path}", params=parameters, content=content).raise_for_status()
-
-    with server, httpx.Client(base_url=url, timeout=600, trust_env=False) as web:
+    with servers.start_writerid("serve", "--store", store, "--port", 0) as server:
         try:
-            print(f"{'':22} {'command':>9} {'Python':>9} {'web':>9}")
-            for name, (words, call, request) in jobs(writerid.open(store), table, folder).items():
-                if options.only is not None and not name.startswith(tuple(options.only)):
-                    continue
-                command = words and seconds(
-                    lambda words=words: servers.run_writerid(*words, "--store", store), 1
-                )
-                python = call and seconds(call, 1 if command and command > 3 else 2)
-                served = request and seconds(lambda request=request: ask(*request), 2)
-                cells = (f"{each:9.3f}" if each else " " * 9 for each in (command, python, served))
-                print(f"{name:22}", *cells, flush=True)
+            url = json.loads(server.stdout.readline())["url"]
+            with httpx.Client(base_url=url, timeout=600, trust_env=False) as web:
+                compare(jobs(writerid.open(store), table, folder), store, web, options.only)
         finally:
             server.kill()
 

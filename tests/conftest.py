@@ -5,6 +5,8 @@ import pytest
 
 # Nothing in a test may look for credentials on the network.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Python 3.11 can deadlock when a profiler samples its threads during a collection.
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"
 
 
 @pytest.fixture(scope="session", autouse=True)

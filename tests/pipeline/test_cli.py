@@ -6,7 +6,8 @@ import sys
 import cv2
 import numpy as np
 
-from writerid.cli import app, terminal
+from writerid.cli import terminal
+from writerid.cli.app import app
 
 PAGE = "scans/vol0/w0-0.png"
 
