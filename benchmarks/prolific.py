@@ -52,7 +52,7 @@ def main():
     for name, pages in {**collections, "these among the others": cut + others}.items():
         inks, writers = zip(*pages, strict=True)
         print(f"{name}, {len(inks)} pages: {leave_one_out(fit(inks)[1], np.array(writers))}")
-        with mock.patch("writerid_core.models.centring._DEEPEST_HAND", -np.inf):
+        with mock.patch("writerid_core.models.centring._FEWEST_PAGES", np.inf):
             print(f"  every page in full: {leave_one_out(fit(inks)[1], np.array(writers))}")
 
 

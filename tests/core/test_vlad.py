@@ -90,9 +90,9 @@ def test_a_script_of_many_hands_is_not_taken_for_one():
 
 def test_centring_is_one_linear_map():
     random = np.random.default_rng(0)
-    pages = unit_rows(pages_of_hands([20, 9, 2, 2, 1], random)[0])
+    pages = unit_rows(pages_of_hands([20, 12, 2, 2, 1], random)[0])
     centring, mixes = fit_centring(pages @ pages.T), random.normal(size=(3, len(pages)))
-    assert sorted(len(rows) for rows, _ in centring.hands) == [9, 20]
+    assert sorted(len(rows) for rows, _ in centring.hands) == [12, 20]
     centred = centring.centred(pages)
     np.testing.assert_allclose(centring.products(pages @ pages.T), centred @ centred.T, atol=1e-5)
     np.testing.assert_allclose(centring.uncentred(mixes) @ pages, mixes @ centred, atol=1e-5)

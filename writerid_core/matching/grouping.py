@@ -81,24 +81,29 @@ def unlabelled_hands(distances: Floats, writers: Ints) -> Ints:
     return np.setdiff1d(typical, typical[writers >= 0])
 
 
-def large_hands(distances: Floats, lenience: float = 1.0, deepest: float = np.inf) -> Ints:
-    """As `group_hands`, but every page is alone that is not in a hand of five pages or more.
+def branches(distances: Floats) -> tuple[Tree, Floats, Floats]:
+    """The tree of two pages or more, with each branch's gap to the other pages, and its depth.
 
-    Such a hand's gap to the other pages exceeds its depth: how much farther apart its own parts
-    are than its pages from their nearest neighbours. All the pages together have no gap, and are
-    one hand only if they have next to no depth, or ``lenience`` times that. Whatever its gap, no
-    hand is deeper than ``deepest``.
+    That is how much farther apart its own parts are than its pages from their nearest neighbours.
     """
-    if len(distances) < FEWEST_IN_LARGE_HAND:
-        return np.arange(len(distances))
     tree = Tree(distances)
     levels = np.log(np.maximum(tree.heights, _TINY))
     nearest = np.log(np.maximum(np.partition(distances, 1, axis=1)[:, 1], _TINY))
+    return tree, levels[tree.outgrown(_GROWTH)] - levels, levels - tree.means(nearest)
+
+
+def large_hands(distances: Floats, lenience: float = 1.0) -> Ints:
+    """As `group_hands`, but every page is alone that is not in a hand of five pages or more.
+
+    Such a hand's gap exceeds its depth. All the pages together have no gap, and are one hand only
+    if they have next to no depth, or ``lenience`` times that.
+    """
+    if len(distances) < FEWEST_IN_LARGE_HAND:
+        return np.arange(len(distances))
+    tree, gaps, depths = branches(distances)
     free = np.minimum(_FREE_DEPTH_PER_LOG_SIZE * np.log(tree.sizes), _MOST_FREE_DEPTH)
-    gaps = levels[tree.outgrown(_GROWTH)] - levels
     room = np.where(gaps < _LEAST_GAP, -np.inf, gaps + free - _BRANCH_COST / tree.sizes)
     room[-1] = lenience * free[-1]
-    depths = levels - tree.means(nearest)
     is_hand = depths < room
     # Faint hands hardly deepen a collection either, but most pages then lie in a clear branch.
     is_hand[-1] &= (tree.cut(gaps >= _LEAST_GAP) >= tree.pages).mean() < 0.5
@@ -106,13 +111,13 @@ def large_hands(distances: Floats, lenience: float = 1.0, deepest: float = np.in
     few, many = sorted(tree.children[-1], key=lambda node: tree.sizes[node])
     if is_hand[-1] and tree.sizes[few] > 2 and gaps[few] > 2 * _LEAST_GAP:
         is_hand[-1], is_hand[many] = False, True
-    hands = tree.cut(is_hand & (depths < deepest) & (tree.sizes >= FEWEST_IN_LARGE_HAND))
+    hands = tree.cut(is_hand & (tree.sizes >= FEWEST_IN_LARGE_HAND))
 
     # Beside a hand that has most of the pages, all others look alike. They get a second look.
     rest = np.flatnonzero(hands != np.bincount(hands).argmax())
     if 1 < len(rest) < len(hands) / 2:
         again = 1 - _cosines(_products(distances[np.ix_(rest, rest)]))
-        hands[rest] = hands.max() + 1 + large_hands(again, _SECOND_LOOK_LENIENCE, deepest)
+        hands[rest] = hands.max() + 1 + large_hands(again, _SECOND_LOOK_LENIENCE)
     return hands
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints
-from writerid_core.matching.grouping import large_hands
+from writerid_core.matching.grouping import branches
 from writerid_core.matching.members import members_of
 
 _PRIOR_PAGES = 2
@@ -19,7 +19,10 @@ _PAGES_OF_A_HAND = 3
 """In the mean."""
 _ENERGY_OF_A_HAND = 2.5
 """In pages. Much less would pass for one page's noise."""
-_DEEPEST_HAND = 0.28
+_FEWEST_PAGES = 10
+"""Whitening does a smaller hand little harm."""
+_LEAST_GAP = 0.06
+_DEEPEST, _DEEPEST_WHOLE = 0.28, 0.15
 """A script stands as clear of the rest as a hand does, but has near pairs within it."""
 
 
@@ -50,9 +53,11 @@ class Centring:
         return rows
 
 
-def fit_centring(gram: Floats) -> Centring:
+def fit_centring(gram: Floats, spare_hands: bool = True) -> Centring:
     """From the dot products of the pages' unit vectors."""
-    groups = large_hands(_cosine_distances(gram), deepest=_DEEPEST_HAND)
+    if not spare_hands or len(gram) < _FEWEST_PAGES:
+        return _about_mean(np.ones(len(gram)))
+    groups = _likely_hands(_cosine_distances(gram))
     weights = np.minimum(_PAGES_OF_A_HAND / np.bincount(groups)[groups], 1)
     plain = _about_mean(weights)
     products = plain.products(gram)
@@ -63,6 +68,14 @@ def fit_centring(gram: Floats) -> Centring:
         if len(pages) > 1 and energy > most > 0:
             hands.append((pages, float(1 - np.sqrt(most / energy))))
     return Centring(plain.shares, tuple(hands))
+
+
+def _likely_hands(distances: Floats) -> Ints:
+    """More lenient than `cluster` is, since a false hand costs far less here than a missed one."""
+    tree, gaps, depths = branches(distances)
+    is_hand = (gaps >= _LEAST_GAP) & (depths < _DEEPEST) & (tree.sizes >= _FEWEST_PAGES)
+    is_hand[-1] = depths[-1] < _DEEPEST_WHOLE
+    return tree.cut(is_hand)
 
 
 def _about_mean(weights: Floats) -> Centring:

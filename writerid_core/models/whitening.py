@@ -26,7 +26,7 @@ class Whitening(NamedTuple):
     offsets: Floats
 
 
-def fit_whitening(blocks: Sequence[Ints], seed: int) -> Whitening:
+def fit_whitening(blocks: Sequence[Ints], seed: int, spare_hands: bool = True) -> Whitening:
     """Shrunk whitening of blocks of int8 rows, each taken at length 1, into `DIMENSIONS`.
 
     Axes are weighed by their energy, with the mean energy as 1. Strong axes are whitened. An axis
@@ -38,7 +38,7 @@ def fit_whitening(blocks: Sequence[Ints], seed: int) -> Whitening:
     to the weaker axes' dimensions. The larger the sample, the less that remainder weighs.
     """
     sample = _Sample(blocks)
-    shares, mixes, energies = _principal_axes(sample.gram())
+    shares, mixes, energies = _principal_axes(sample.gram(), spare_hands)
     mean = np.concatenate([shares @ part for _, part in sample.parts()])
     pages, clean = mixes.shape[1], min(len(energies), _CLEAN_AXES)
     remainder_weight = min(1, _CLEAN_AXES / pages)
@@ -94,11 +94,11 @@ class _Sample:
         return gram
 
 
-def _principal_axes(gram: Floats) -> tuple[Floats, Floats, Floats]:
+def _principal_axes(gram: Floats, spare_hands: bool) -> tuple[Floats, Floats, Floats]:
     """The mean and the strongest axes, each as a mix of the pages; and those axes' energies."""
     from scipy.linalg import eigh  # slow to import, and no query needs it
 
-    centring = fit_centring(gram)
+    centring = fit_centring(gram, spare_hands)
     gram[:] = centring.products(gram)
     weights = _page_weights(gram)[:, None]
     gram *= weights

@@ -48,7 +48,8 @@ class Embedding(Method):
         seed = self.settings.seed
         vocabularies = _fit_vocabularies(sample.spread(_VOCABULARY_BLOCKS), seed)
         vectors = sample.map(_page_vectors, vocabularies)
-        whitening = vectors.together(fit_whitening, seed)
+        # Every signer has many samples, and sparing only those that are found ranks worse.
+        whitening = vectors.together(fit_whitening, seed, self.settings.kind == "page")
         model = {f"whitening_{name}": array for name, array in whitening._asdict().items()}
         for name, arrays in zip(Vocabulary._fields, zip(*vocabularies, strict=True), strict=True):
             model[f"vocabulary_{name}"] = np.stack(arrays)

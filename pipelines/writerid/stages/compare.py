@@ -1,7 +1,8 @@
 """The compare stage: tiles of the distance matrix, each reduced where it is made."""
 
+import uuid
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
 import cv2
@@ -23,6 +24,8 @@ RAGGED_BLOCK_ROWS = 256
 
 _STRIP_ROWS = 512
 _LIGHT_TILES = 3
+
+_latest: dict[uuid.UUID, Any] = {}
 
 
 class Vectors(Protocol):
@@ -62,6 +65,7 @@ class Block:
     rows: slice
     vectors: Vectors
     context: Any
+    id: uuid.UUID = field(default_factory=uuid.uuid4)
 
     @property
     def indices(self) -> Ints:
@@ -118,7 +122,7 @@ def _reduce_tile(
     pair: tuple[Block, Block], measure: Measure, mirror: bool, reduce: Callable[..., R], args: Any
 ) -> list[R]:
     queries, references = pair
-    rows = measure.prepare(queries.vectors.read())
+    rows = _prepared(queries, measure)
     if mirror and queries.rows == references.rows:
         return [reduce(_symmetric_tile(measure, rows, len(queries.vectors)), *pair, *args)]
     tile = measure.distances(rows, measure.prepare(references.vectors.read()))
@@ -126,6 +130,15 @@ def _reduce_tile(
     if mirror:
         results.append(reduce(cv2.transpose(tile), references, queries, *args))
     return results
+
+
+def _prepared(queries: Block, measure: Measure) -> Any:
+    """Tiles come row by row, so a worker keeps its latest block of queries."""
+    if (rows := _latest.get(queries.id)) is None:
+        rows = measure.prepare(queries.vectors.read())
+        _latest.clear()
+        _latest[queries.id] = rows
+    return rows
 
 
 def _symmetric_tile(measure: Measure, rows: Any, count: int) -> Floats:
