@@ -26,10 +26,10 @@ def _count_shares(windows: Array, bins_of_triplet: Ints) -> Ints:
     counts = np.zeros((bins_of_triplet.max() + 1, INTERVALS), np.int64)
     found = np.empty(len(counts), np.int64)
     on_contour = np.empty(windows.shape[1] * windows.shape[2], np.uint8)
-    for window in windows:
+    for window in windows.reshape(len(windows), len(on_contour)):
         length = 0
-        for number in window.flat:
-            on_contour[length] = number
+        for place in range(len(window)):
+            number = on_contour[np.uint64(length)] = window[place]
             length += number > 0
         found[:] = 0
         for i in range(length):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from writerid_core.arrays import Floats, Ints, Mask
-from writerid_core.compiled import vector_kernel
+from writerid_core.compiled import kernel, vector_kernel
 from writerid_core.ink.contours import trace_contours
 from writerid_core.ink.scale import pen_width
 
@@ -34,6 +34,7 @@ _MOST_POINTS = 300_000
 _BANDS = 6
 _REACH = (GRID + 1) / 2
 """In cells: a point farther than this from the centre, along either axis, adds nothing."""
+_SLOTS_IN_REACH = 16
 _LANES = 16
 """The grid's cells are worked on as one vector, filled up with cells that no point is near."""
 _CELL_ROWS, _CELL_COLUMNS = np.pad(
@@ -88,7 +89,8 @@ def describe_strokes(outline: Outline, most: int) -> tuple[Ints, list[Floats]]:
     skip = max(1, -(-count // (most * LEVELS[0][1])))
     levels = []
     for enlargement, stride in LEVELS:
-        cells = outline.points[::enlargement] / np.float32(_FINEST_CELL * enlargement)
+        cell = np.float32(_FINEST_CELL * enlargement)
+        cells = np.divide(outline.points[::enlargement], cell, order="F")  # in two long loops
         chosen = np.arange(0, len(cells), stride * skip)
         levels.append(direction_grids(cells, outline.directions[::enlargement], chosen))
     return outline.sources[:: LEVELS[0][1] * skip], levels
@@ -100,23 +102,43 @@ def direction_grids(cells: Floats, directions: Floats, chosen: Ints) -> Floats:
     A neighbour is shared linearly between the nearest cells and the nearest of 12 directions. Each
     row is the square root of the shares, ordered by the cell's row, its column, and direction.
     """
-    # Sorted by band and then column, a point's neighbours are three short runs.
-    bands = np.floor(cells[:, 0] / _REACH).astype(np.float64)
-    band_length = float(np.ptp(cells[:, 1])) + 4 * _REACH if len(cells) else 0.0
-    keys = bands * band_length + cells[:, 1]
-    order = np.argsort(keys)
-    places = np.full(len(keys), -1)
+    places = np.full(len(cells), -1, np.int32)
     places[chosen] = np.arange(len(chosen))
-    places = places[order]
-    return _grids(
-        keys[order],
-        cells.take(order, axis=0),
-        directions[order],
-        keys[chosen],
-        cells.take(chosen, axis=0),
-        places[places >= 0],
-        band_length,
-    )
+    return _grids(*_by_place(cells, directions, places), len(chosen))
+
+
+@kernel
+def _by_place(cells: Floats, directions: Floats, places: Ints) -> tuple[Ints, int, Floats, Ints]:
+    """Sorted by band and then by slot along it, a point's neighbours are three short runs.
+
+    Returns each point's key, the keys in a band, the rows, columns and directions, and the places.
+    """
+    count = len(cells)
+    top, left = np.float32(0), np.float32(0)
+    for i in range(count):
+        top, left = min(top, cells[i, 0]), min(left, cells[i, 1])
+    bands, slots = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    for i in range(count):
+        bands[i] = (cells[i, 0] - top) / np.float32(_REACH)
+        slots[i] = (cells[i, 1] - left) * np.float32(_SLOTS_IN_REACH / _REACH)
+    band_length = (np.int64(slots.max()) if count else 0) + 4 * _SLOTS_IN_REACH
+    keys, points = np.empty(count, np.int64), np.empty((3, count), np.float32)
+    sorted_places = np.empty_like(places)
+    for at, i in enumerate(_reordered(_reordered(np.arange(count, dtype=np.uint32), slots), bands)):
+        keys[at], sorted_places[at] = bands[i] * band_length + slots[i], places[i]
+        points[0, at], points[1, at], points[2, at] = cells[i, 0], cells[i, 1], directions[i]
+    return keys, band_length, points, sorted_places
+
+
+@kernel
+def _reordered(order: Ints, values: Ints) -> Ints:
+    """A stable counting sort of these indices by their small values."""
+    ends = np.cumsum(np.bincount(values))
+    result = np.empty_like(order)
+    for i in order[::-1]:
+        ends[values[i]] -= 1
+        result[np.uint64(ends[values[i]])] = i
+    return result
 
 
 @vector_kernel
@@ -176,37 +198,31 @@ def _smooth_and_widen(curve: Ints, window: Floats, widening: np.float32) -> Floa
 
 
 @vector_kernel
-def _grids(
-    keys: Floats,
-    points: Floats,
-    directions: Floats,
-    centre_keys: Floats,
-    centres: Floats,
-    centre_order: Ints,
-    band_length: float,
-) -> Floats:
+def _grids(keys: Ints, band_length: int, points: Floats, places: Ints, centres: int) -> Floats:
     zero, one, lanes = np.float32(0), np.float32(1), np.uint64(_LANES)
-    turned = (directions + one) * np.float32(DIRECTIONS)
-    lower = turned.astype(np.uint32)
-    upper_share = turned - lower.astype(np.float32)
-    lower = (lower % DIRECTIONS * _LANES).astype(np.uint32)
-    rows, columns = points[:, 0].copy(), points[:, 1].copy()
+    rows, columns, directions = points[0], points[1], points[2]
+    lower, upper_share = np.empty(len(keys), np.uint32), np.empty(len(keys), np.float32)
+    for j in range(len(keys)):
+        turned = (directions[j] + one) * np.float32(DIRECTIONS)
+        whole = np.uint32(turned)
+        lower[j] = whole % np.uint32(DIRECTIONS) * _LANES
+        upper_share[j] = turned - np.float32(whole)
 
-    descriptors = np.empty((len(centres), DESCRIPTOR_SIZE), np.float32)
+    descriptors = np.empty((centres, DESCRIPTOR_SIZE), np.float32)
     # A vector of cells for each direction, and one more for the first, where the turn is complete.
     sums = np.empty((DIRECTIONS + 1) * _LANES, np.float32)
-    starts, neighbours = np.zeros(3, np.int64), np.empty(3 * len(keys), np.uint64)
-    for centre in centre_order:
+    starts, neighbours = np.zeros(3, np.int64), np.empty(len(keys) + 1, np.uint64)
+    for centre in np.flatnonzero(places >= 0):
         sums[:] = 0
-        row, column = centres[centre, 0], centres[centre, 1]
+        row, column = rows[centre], columns[centre]
         # Listing the neighbours first saves a branch that cannot be predicted.
         count = 0
         for band in range(3):
-            lowest = centre_keys[centre] + (band - 1) * band_length - _REACH
+            lowest = keys[centre] + (band - 1) * band_length - _SLOTS_IN_REACH
             while starts[band] < len(keys) and keys[starts[band]] < lowest:
                 starts[band] += 1
             for i in range(np.uint64(starts[band]), np.uint64(len(keys))):
-                if keys[i] >= lowest + 2 * _REACH:
+                if keys[i] > lowest + 2 * _SLOTS_IN_REACH:
                     break
                 neighbours[np.uint64(count)] = i
                 count += abs(rows[i] - row) < np.float32(_REACH)
@@ -221,7 +237,7 @@ def _grids(
         total = np.float32(1e-9)
         for j in range(len(sums)):
             total += sums[j]
-        descriptor = descriptors[centre]
+        descriptor = descriptors[places[centre]]
         for place in range(GRID * GRID):
             sums[place] += sums[DIRECTIONS * _LANES + place]
             for direction in range(DIRECTIONS):
