@@ -121,7 +121,7 @@ def _by_place(cells: Floats, directions: Floats, places: Ints) -> tuple[Ints, in
     for i in range(count):
         bands[i] = (cells[i, 0] - top) / np.float32(_REACH)
         slots[i] = (cells[i, 1] - left) * np.float32(_SLOTS_IN_REACH / _REACH)
-    band_length = (np.int64(slots.max()) if count else 0) + 4 * _SLOTS_IN_REACH
+    band_length = (int(np.int64(slots.max())) if count else 0) + 4 * _SLOTS_IN_REACH
     keys, points = np.empty(count, np.int64), np.empty((3, count), np.float32)
     sorted_places = np.empty_like(places)
     for at, i in enumerate(_reordered(_reordered(np.arange(count, dtype=np.uint32), slots), bands)):
