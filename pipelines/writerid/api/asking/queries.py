@@ -1,7 +1,6 @@
 """What a question is about: a page of the store, an image, or a region of either."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,12 +70,14 @@ def resolve(
     if isinstance(what, Upload):
         images, written = read_upload(what, settings), parse_name(what.name)[2]
     else:
-        with suppress(MissingError):
+        try:
             number, written = locate(corpus.snapshot, what)
+        except MissingError:
+            path, frame, written = parse_name(what)
+            absent = f"neither a page of the store nor a file{_hint(corpus, what)}"
+            images = (with_ink(page, settings) for page in read_file(path, frame, absent))
+        else:
             return iter([_from_store(corpus, number, written or region)])
-        path, frame, written = parse_name(what)
-        absent = f"neither a page of the store nor a file{_hint(corpus, what)}"
-        images = (with_ink(page, settings) for page in read_file(path, frame, absent))
     return (_from_image(corpus, image, written or region) for image in images)
 
 

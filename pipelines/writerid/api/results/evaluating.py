@@ -71,32 +71,32 @@ class Evaluating(Session):
         groups = trial.queries.label(by) if by else None
         with self._workers() as workers:
             scores = trial.score(workers, rerank)
-
-        ranks = scores.first_rank
-        result = Evaluation(
-            method=corpus.method.name,
-            protocol=protocol,
-            reranked=rerank,
-            pages=len(trial.corpus),
-            writers=len(np.unique(trial.corpus.codes("writer"))),
-            queries=len(ranks),
-            top1=scores.top(1),
-            top10=scores.top(10),
-            map=scores.mean_average_precision,
-            eer=scores.equal_error_rate,
-            hard_top={str(k): scores.hard_top(k) for k in (2, 3, 4)},
-            intervals=scores.intervals(trial.queries.codes("writer")),
-            left_out={
-                "no_other_page": int((~scores.scored).sum()),
-                **_left_out(corpus, unpooled, choice.get("where")),
-            },
-            by={} if groups is None else _by_group(scores, groups[scores.scored].tolist()),
-            cmc=[scores.top(k) for k in range(1, min(_CMC_RANKS, len(trial.corpus)) + 1)],
-            roc=_thinned_roc(scores),
-            ranks=dict(zip(trial.queries.ids[scores.scored].tolist(), ranks.tolist(), strict=True)),
-        )
-        if url:
-            with self._workers() as workers:
+            ranks = scores.first_rank
+            result = Evaluation(
+                method=corpus.method.name,
+                protocol=protocol,
+                reranked=rerank,
+                pages=len(trial.corpus),
+                writers=len(np.unique(trial.corpus.codes("writer"))),
+                queries=len(ranks),
+                top1=scores.top(1),
+                top10=scores.top(10),
+                map=scores.mean_average_precision,
+                eer=scores.equal_error_rate,
+                hard_top={str(k): scores.hard_top(k) for k in (2, 3, 4)},
+                intervals=scores.intervals(trial.queries.codes("writer")),
+                left_out={
+                    "no_other_page": int((~scores.scored).sum()),
+                    **_left_out(corpus, unpooled, choice.get("where")),
+                },
+                by={} if groups is None else _by_group(scores, groups[scores.scored].tolist()),
+                cmc=[scores.top(k) for k in range(1, min(_CMC_RANKS, len(trial.corpus)) + 1)],
+                roc=_thinned_roc(scores),
+                ranks=dict(
+                    zip(trial.queries.ids[scores.scored].tolist(), ranks.tolist(), strict=True)
+                ),
+            )
+            if url:
                 write_report(url, workers, unpooled, result)
         return result
 
